@@ -1,0 +1,27 @@
+"""Exact, fast frequent itemsets and association rules on PySpark."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
+
+if TYPE_CHECKING:
+    from sparkmine.mining import mine
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "OptionError", "SparkmineError", "TooManyResults", "mine"]
+
+# Imported on first use: pyspark and numba take a second to load, and much here needs neither.
+_HOMES = {
+    "mine": "sparkmine.mining",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparkmine' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Files to baskets, and results to and from storage."""

@@ -1,0 +1,89 @@
+"""The one way that kernels are compiled, with a cache that is never stale and never required.
+
+numba's own cache fails where the package is zipped or read-only, and misses a change to a callee in
+another file. Ours is keyed on the text of this whole folder and of the kernel's own module, so a kernel
+may call those in `kernels` and those beside it.
+"""
+
+import hashlib
+import inspect
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT and _cache_folder():
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper that only kernels call. Without a wrapper for Python it compiles faster."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """The first place that this user owns and can write. Cached code is run, so no one else may own it."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's raises)
+    for base in filter(os.path.isabs, (numba.config.CACHE_DIR, home, tempfile.gettempdir())):
+        folder = Path(base, f"sparkmine-{user}")
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if folder.lstat().st_uid == user and os.access(folder, os.W_OK):
+                return folder
+    return None
+
+
+@cache
+def _digest(module: str) -> str:
+    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
+    texts = [file.read_text("utf-8") for file in files if file.name.endswith(".py")]
+    texts += [inspect.getsource(sys.modules[module]), numba.__version__, str(numba.config.BOUNDSCHECK)]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:20]
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Callable[..., Any], path: str) -> None:
+        self._function, self._py_file = function, path
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
+        return cls(function, path)
+
+    def get_cache_path(self) -> str:
+        return f"{_cache_folder()}/{self.get_source_stamp()}"
+
+    def get_source_stamp(self) -> str:
+        return _digest(self._function.__module__)
+
+    def get_disambiguator(self) -> str:
+        return str(self._function.__code__.co_firstlineno)
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheImpl
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk only costs the next run its compile time
+            super().save_overload(signature, compiled)

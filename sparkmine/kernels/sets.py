@@ -1,0 +1,140 @@
+"""A list of sets of integers in two flat arrays: the form of baskets, itemsets and the sides of rules."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparkmine.kernels.jit import kernel
+
+Array = NDArray[Any]
+
+
+class Sets(NamedTuple):
+    """Set `k` is `items[offsets[k]:offsets[k + 1]]`, ascending unless a function says otherwise."""
+
+    offsets: Array  # int64, from 0
+    items: Array  # int32
+
+    @classmethod
+    def of(cls, sets: Iterable[Iterable[int]]) -> "Sets":
+        rows = [sorted(row) for row in sets]
+        return cls(offsets_of([len(row) for row in rows]), np.fromiter(chain(*rows), np.int32))
+
+    @classmethod
+    def of_width(cls, items: Array, width: int) -> "Sets":
+        """Sets of `width` items each."""
+        return cls(np.arange(0, items.size + 1, width, dtype=np.int64), items.astype(np.int32).ravel())
+
+    @classmethod
+    def empty(cls, rows: int) -> "Sets":
+        """This many empty sets."""
+        return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32))
+
+    @classmethod
+    def concat(cls, parts: Sequence["Sets"]) -> "Sets":
+        if len(parts) < 2:
+            return parts[0] if parts else cls.empty(0)
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(offsets_of(lengths), np.concatenate([part.items for part in parts]))
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def owners(self) -> Array:
+        """For each entry of `items`, the set that it is in."""
+        return np.repeat(np.arange(self.rows), self.lengths)
+
+    def tolist(self) -> list[tuple[int, ...]]:
+        items = self.items.tolist()
+        return [tuple(items[start:stop]) for start, stop in pairwise(self.offsets.tolist())]
+
+    def slice(self, start: int, stop: int) -> "Sets":
+        offsets = self.offsets[start : stop + 1]
+        return Sets(offsets - offsets[0], self.items[offsets[0] : offsets[-1]])
+
+    def take(self, rows: Array) -> "Sets":
+        """The sets at these positions, or where this mask is true."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        starts = self.offsets[rows]
+        return self.spans(starts, self.offsets[rows + 1] - starts)
+
+    def spans(self, starts: Array, lengths: Array) -> "Sets":
+        """The sets made of these stretches of `items`."""
+        offsets = offsets_of(lengths)
+        spans = Sets(offsets, np.empty(offsets[-1], np.int32))
+        _copy_spans(self.items, starts, *spans)
+        return spans
+
+    def where(self, keep: Array) -> "Sets":
+        """Every set, less the entries of `items` where `keep` is false."""
+        return Sets(offsets_of(keep)[self.offsets], self.items[keep])
+
+    def tally(self, marks: Array) -> Array:
+        """For each set, the sum of `marks` over its entries of `items`."""
+        return np.diff(offsets_of(marks)[self.offsets])
+
+    def recode(self, codes: Array) -> "Sets":
+        """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
+        recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
+        _recode(*self, codes.astype(np.int32, copy=False), *recoded)
+        return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
+
+    def union(self, other: "Sets") -> "Sets":
+        """Set by set, the union with the disjoint sets of `other`."""
+        union = Sets(self.offsets + other.offsets, np.empty(len(self.items) + len(other.items), np.int32))
+        _merge(*self, *other, union.items)
+        return union
+
+
+def offsets_of(lengths: Array | Sequence[int]) -> Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def _copy_spans(items: Array, starts: Array, offsets: Array, out: Array) -> None:
+    for row in range(len(starts)):
+        shift = starts[row] - offsets[row]
+        for at in range(offsets[row], offsets[row + 1]):
+            out[at] = items[at + shift]
+
+
+@kernel
+def _recode(offsets: Array, items: Array, codes: Array, out_offsets: Array, out: Array) -> None:
+    end = out_offsets[0] = 0
+    for row in range(len(offsets) - 1):
+        start = end
+        for at in range(offsets[row], offsets[row + 1]):
+            code = codes[items[at]]
+            if code >= 0:
+                slot = end
+                while slot > start and out[slot - 1] > code:
+                    out[slot] = out[slot - 1]
+                    slot -= 1
+                out[slot] = code
+                end += 1
+        out_offsets[row + 1] = end
+
+
+@kernel
+def _merge(offsets: Array, items: Array, other_offsets: Array, others: Array, out: Array) -> None:
+    a = b = 0
+    for row in range(len(offsets) - 1):
+        a_stop, b_stop = offsets[row + 1], other_offsets[row + 1]
+        while a < a_stop or b < b_stop:
+            if b == b_stop or (a < a_stop and items[a] < others[b]):
+                out[a + b] = items[a]
+                a += 1
+            else:
+                out[a + b] = others[b]
+                b += 1

@@ -1,0 +1,144 @@
+"""The options of a mining run, checked before any work starts."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+from sparkmine.errors import OptionError
+
+CHOICES = {
+    "algorithm": ("auto", "fpgrowth", "close", "apriori"),
+    "itemsets": ("all", "closed", "maximal", "generators"),
+    "rules": ("all", "minmax", "basis", "none"),
+    "strategy": ("auto", "partition", "sample"),
+}
+DEFAULT_SUPPORT = 0.01
+DEFAULT_GROUP_FLOOR = 10
+DEFAULT_MAX_RESULTS = 20_000_000
+
+_COUNTS = ("min_count", "top_k", "max_length", "max_consequent", "partitions", "max_results")
+_LISTS = ("group_by", "exclude", "containing", "consequent", "measures")
+_REQUIRED = ("algorithm", "rules", "strategy", "min_confidence", "max_results")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What to mine. docs/options.md gives each option's meaning."""
+
+    items_col: str = "items"
+    min_support: float | None = None
+    min_count: int | None = None
+    top_k: int | None = None
+    min_confidence: float = 0.5
+    algorithm: str = "auto"
+    itemsets: str | None = None
+    rules: str = "all"
+    max_length: int | None = None
+    max_consequent: int | None = 1
+    partitions: int | None = None
+    strategy: str = "auto"
+    max_results: int = DEFAULT_MAX_RESULTS
+    group_by: tuple[str, ...] = ()
+    exclude: tuple[Any, ...] = ()
+    containing: tuple[Any, ...] = ()
+    consequent: tuple[Any, ...] = ()
+    scratch_dir: str | None = None
+    min_lift: float | None = None
+    prune_redundant: bool = False
+    max_p_value: float | None = None
+    measures: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Options":
+        """Options from a user's keywords; a misspelt one is named with its likely meaning."""
+        known = [field.name for field in fields(cls)]
+        for name in given.keys() - known:
+            guess = difflib.get_close_matches(name, known, n=1)
+            raise OptionError(f"unknown option {name}" + (f": did you mean {guess[0]}?" if guess else ""))
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        for name in _LISTS:
+            self._set(name, _as_tuple(getattr(self, name)))
+        if self.scratch_dir is not None:
+            self._set("scratch_dir", str(self.scratch_dir))
+        self._check_values()
+        self._check_combinations()
+        if self.itemsets is None:
+            self._set("itemsets", "closed" if self.wants_basis else "all")
+        if self.min_support is None and self.min_count is None and self.top_k is None:
+            self._set("min_support", DEFAULT_SUPPORT)
+            self._set("min_count", DEFAULT_GROUP_FLOOR if self.group_by else None)
+
+    @property
+    def wants_basis(self) -> bool:
+        return self.rules in ("minmax", "basis")
+
+    def count_for(self, baskets: int) -> int:
+        """The lowest count that meets the thresholds among this many baskets."""
+        count = self.min_count or 1
+        if self.min_support is None or baskets == 0:
+            return count
+        # The product can round either way, so the quotient has the last word.
+        least = max(1, math.floor(self.min_support * baskets) - 1)
+        while least / baskets < self.min_support:
+            least += 1
+        return max(count, least)
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_values(self) -> None:
+        for name in _REQUIRED:
+            _require(getattr(self, name) is not None, f"{name} cannot be None")
+        for name, choices in CHOICES.items():
+            value = getattr(self, name)
+            _require(value in (None, *choices), f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        for name in _COUNTS:
+            self._check_number(name, int, 1, 2**62, "a whole number of 1 or more")
+        for name in ("min_support", "max_p_value"):
+            self._check_number(name, float, math.ulp(0), 1, "above 0 and at most 1")
+        self._check_number("min_confidence", float, 0, 1, "from 0 to 1")
+        self._check_number("min_lift", float, 0, math.inf, "0 or more")
+        _require(self.prune_redundant in (True, False), "prune_redundant must be true or false")
+
+    def _check_number(self, name: str, kind: type, low: float, high: float, wanted: str) -> None:
+        value: Any = getattr(self, name)
+        if value is not None:
+            is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+            _require(is_number and low <= value <= high, f"{name} must be {wanted}, not {value!r}")
+            self._set(name, kind(value))
+
+    def _check_combinations(self) -> None:
+        if self.top_k is not None:
+            _require(
+                self.min_support is None and self.min_count is None,
+                "top_k chooses the threshold itself: leave out min_support and min_count",
+            )
+            _require(
+                self.itemsets != "maximal",
+                "top_k cannot be used with maximal itemsets, which change with the threshold",
+            )
+        if self.rules == "none":
+            for name in ("min_lift", "prune_redundant", "max_p_value", "measures"):
+                _require(not getattr(self, name), f"{name} applies to rules, and rules is 'none'")
+        for name in ("containing", "consequent"):
+            for item in getattr(self, name):
+                _require(item not in self.exclude, f"{item!r} is in both exclude and {name}")
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise OptionError(message)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    """A lone value stands for a list of one; a string is never a list of its letters."""
+    if value is None:
+        return ()
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return (value,)
+    return tuple(dict.fromkeys(value))

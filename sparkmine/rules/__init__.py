@@ -1,0 +1,1 @@
+"""Rules, bases, measures, pruning and matching, on arrays. Nothing here knows of Spark."""
