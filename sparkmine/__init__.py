@@ -7,13 +7,16 @@ from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyRes
 
 if TYPE_CHECKING:
     from sparkmine.mining import mine
+    from sparkmine.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "OptionError", "SparkmineError", "TooManyResults", "mine"]
+__all__ = ["InputError", "OptionError", "Result", "SparkmineError", "TooManyResults", "load", "mine"]
 
 # Imported on first use: pyspark and numba take a second to load, and much here needs neither.
 _HOMES = {
     "mine": "sparkmine.mining",
+    "load": "sparkmine.result",
+    "Result": "sparkmine.result",
 }
 
 

@@ -1,1 +1,62 @@
-"""The command line."""
+"""The command line. A command's module loads only when it is used, and loads pyspark only when it runs."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from sparkmine import __version__
+from sparkmine.errors import SparkmineError
+
+# Each is `command` in the module of its name.
+COMMANDS = {
+    "mine": "Find frequent itemsets and rules in baskets.",
+}
+
+WRONG_CALL = 2
+FAILURE = 1
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["--help", "-h"]}
+)
+@click.version_option(__version__, message="sparkmine %(version)s")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Exact, fast frequent itemsets and association rules on Spark."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help(), err=True)
+        context.exit(WRONG_CALL)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command and exit. Whatever a user can mend is one line on standard error."""
+    try:
+        sys.exit(cli.main(arguments, "sparkmine", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", FAILURE)
+    except SparkmineError as error:
+        _fail(str(error), FAILURE if isinstance(error, OSError | ImportError) else WRONG_CALL)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from sparkmine.cli.display import printable
+
+    click.echo(f"sparkmine: error: {printable(message)}", err=True)
+    sys.exit(status)

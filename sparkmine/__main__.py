@@ -1,0 +1,3 @@
+from sparkmine.cli import main
+
+main()

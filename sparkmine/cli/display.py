@@ -1,0 +1,92 @@
+"""Tables for the terminal. Items are users' text, so they are never read as markup or control codes."""
+
+import math
+import re
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_NAMES = {
+    "items": "names",
+    "item": "name",
+    "antecedent": "antecedent_names",
+    "consequent": "consequent_names",
+}
+_HEADINGS = {"antecedent": "if the basket has", "consequent": "it also has", "freq": "baskets"}
+_SHARES = ("support", "confidence")
+_UNLIMITED_WIDTH = 10_000
+
+
+def print_rules(rules: "pa.Table", group_by: Sequence[str] = (), extra: Sequence[str] = ()) -> None:
+    """Print every row of a table of rules, with the `extra` measures beside the usual ones."""
+    print_table(rules, [*group_by, "antecedent", "consequent", "freq", *_SHARES, "lift", *extra], group_by)
+
+
+def print_itemsets(itemsets: "pa.Table", group_by: Sequence[str] = ()) -> None:
+    print_table(itemsets, [*group_by, "items", "freq", "support"], group_by)
+
+
+def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str] = ()) -> None:
+    """Print these columns to standard output, items by name where they have one.
+
+    Numbers are formatted as measures, except items and the columns in `labels`, such as a store's number.
+    """
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    cells = []
+    for column in dict.fromkeys(columns):
+        values = table[column].to_pylist()
+        is_measure = column not in (*labels, *_NAMES) and all(
+            isinstance(v, int | float | None) for v in values
+        )
+        if is_measure:
+            cells.append([_measure(column, value) for value in values])
+        else:
+            names = table[_NAMES[column]].to_pylist() if _NAMES.get(column) in table.column_names else values
+            cells.append([label(value, name) for value, name in zip(values, names, strict=True)])
+        heading = Text(printable(column if column in labels else _HEADINGS.get(column, column)))
+        shown.add_column(
+            heading, justify="right" if is_measure else "left", no_wrap=is_measure, overflow="fold"
+        )
+    for row in zip(*cells, strict=True):
+        shown.add_row(*map(Text, row))
+    # In a file or a pipe each row stays on one line.
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(shown)
+
+
+def label(value: Any, name: Any = None) -> str:
+    """An item, a list of items or a group's value as text."""
+    if isinstance(value, list):
+        return ", ".join(map(label, value, name or value)) or "(anything)"
+    return "(none)" if value is None else printable(str(value if name is None else name))
+
+
+def percent(share: float) -> str:
+    """A share with at least two significant digits, however small."""
+    decimals = max(1, 1 - math.floor(math.log10(100 * share))) if share > 0 else 1
+    return f"{share:.{decimals}%}"
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control codes spelt out and whatever the terminal cannot encode escaped."""
+    text = _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _measure(column: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, int):
+        return f"{value:,}"
+    if column.endswith(_SHARES):
+        return percent(value)
+    return f"{value:,.2f}" if value == 0 or abs(value) >= 0.1 else f"{value:.2g}"

@@ -1,0 +1,42 @@
+"""SIGTERM and Ctrl-C: cancel Spark's jobs, then unwind, so that everything is cleaned up on the way out."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_CANCEL_SECONDS = 10
+
+
+@contextmanager
+def cancelling(spark: "SparkSession") -> Iterator[None]:
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
+        # This thread may be halfway through a call to the JVM, so its connection cannot carry another.
+        canceller = threading.Thread(target=lambda: spark.sparkContext.cancelAllJobs(), daemon=True)
+        canceller.start()
+        canceller.join(_CANCEL_SECONDS)
+        raise KeyboardInterrupt
+
+    previous = {number: signal.signal(number, interrupt) for number in _SIGNALS}
+    try:
+        yield
+    except BaseException:
+        if interrupted:  # a cancelled job's own error may have taken the interrupt's place
+            raise click.Abort from None
+        raise
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
