@@ -32,9 +32,14 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper that only kernels call. Without a wrapper for Python it compiles faster."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    """Compile a helper that only kernels call, and that allocates nothing: it keeps no reference counts."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def view(function: Function) -> Function:
+    """Compile a helper that returns a slice. Its text is put in the caller, which owns the array."""
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 @cache

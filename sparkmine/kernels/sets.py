@@ -1,15 +1,17 @@
 """A list of sets of integers in two flat arrays: the form of baskets, itemsets and the sides of rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparkmine.kernels.jit import kernel
+from sparkmine.kernels.jit import inline, kernel
 
 Array = NDArray[Any]
+
+_SHORT = 32
 
 
 class Sets(NamedTuple):
@@ -49,6 +51,16 @@ class Sets(NamedTuple):
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
+    def lasts(self) -> Array:
+        """The last item of each set. None may be empty."""
+        return self.items[self.offsets[1:] - 1]
+
+    @property
+    def span(self) -> int:
+        """One more than the highest item."""
+        return int(self.items.max(initial=-1)) + 1
+
+    @property
     def owners(self) -> Array:
         """For each entry of `items`, the set that it is in."""
         return np.repeat(np.arange(self.rows), self.lengths)
@@ -85,8 +97,25 @@ class Sets(NamedTuple):
     def recode(self, codes: Array) -> "Sets":
         """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
         recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
-        _recode(*self, codes.astype(np.int32, copy=False), *recoded)
+        _recode(*self, codes.astype(np.int32, copy=False), np.zeros(_SHORT, np.int32), *recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
+
+    def drop_each(self) -> "Sets":
+        """For each entry of `items`, its set without it."""
+        offsets = offsets_of(np.repeat(self.lengths - 1, self.lengths))
+        subsets = Sets(offsets, np.empty(offsets[-1], np.int32))
+        _drop_each(*self, subsets.items)
+        return subsets
+
+    def holds(self, rows: Array, items: Array) -> Array:
+        """For each `k`, whether the set at `rows[k]` has `items[k]`."""
+        entries = np.append(self.owners << 32 | self.items, np.iinfo(np.int64).max)
+        wanted = rows.astype(np.int64) << 32 | items
+        return entries[np.searchsorted(entries, wanted)] == wanted
+
+    def minus(self, other: "Sets") -> "Sets":
+        """Set by set, what `other` does not have."""
+        return self.where(~other.holds(self.owners, self.items))
 
     def union(self, other: "Sets") -> "Sets":
         """Set by set, the union with the disjoint sets of `other`."""
@@ -101,29 +130,83 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
+def ramps(lengths: Array) -> Array:
+    """`arange(length)` for each length, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+
+
+def slices(costs: Array, budget: int) -> Iterator[tuple[int, int]]:
+    """Cut `costs` into stretches of about `budget`, to bound the memory of what is done to each."""
+    spent = np.cumsum(costs)
+    start = 0
+    while start < len(costs):
+        stop = int(np.searchsorted(spent, spent[start] + budget))
+        yield start, stop
+        start = stop
+
+
 @kernel
 def _copy_spans(items: Array, starts: Array, offsets: Array, out: Array) -> None:
     for row in range(len(starts)):
-        shift = starts[row] - offsets[row]
-        for at in range(offsets[row], offsets[row + 1]):
-            out[at] = items[at + shift]
+        target, source = out[offsets[row] : offsets[row + 1]], items[starts[row] :]
+        for k in range(len(target)):
+            target[k] = source[k]
 
 
 @kernel
-def _recode(offsets: Array, items: Array, codes: Array, out_offsets: Array, out: Array) -> None:
+def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offsets: Array, out: Array) -> None:
     end = out_offsets[0] = 0
     for row in range(len(offsets) - 1):
         start = end
-        for at in range(offsets[row], offsets[row + 1]):
-            code = codes[items[at]]
-            if code >= 0:
-                slot = end
-                while slot > start and out[slot - 1] > code:
-                    out[slot] = out[slot - 1]
-                    slot -= 1
-                out[slot] = code
-                end += 1
+        for item in items[offsets[row] : offsets[row + 1]]:
+            code = codes[np.uint32(item)]
+            out[np.uint64(end)] = code
+            end += code >= 0
+        if end - start <= _SHORT:
+            _sort_short(out[start:end], short)
+        else:
+            shell_sort(out[start:end])
         out_offsets[row + 1] = end
+
+
+@inline
+def _sort_short(values: Array, copy: Array) -> None:
+    """Each value's place is the number below it: a few vector compares, and no branch to mispredict."""
+    size = np.int32(len(values))
+    for k in range(size):
+        copy[k] = values[k]
+    for k in range(size):
+        value, place = copy[k], np.int32(0)
+        for other in range(_SHORT):
+            is_before = (copy[other] < value) | ((copy[other] == value) & (np.int32(other) < k))
+            place = np.int32(place + (is_before & (np.int32(other) < size)))
+        values[np.uint32(place)] = value
+
+
+@inline
+def shell_sort(values: Array) -> None:
+    """Sort in place. numba's own sort takes seconds to compile."""
+    gap = len(values)
+    while gap > 1:
+        gap = max(1, gap * 5 // 14)
+        for k in range(gap, len(values)):
+            value, slot = values[k], k
+            while slot >= gap and values[slot - gap] > value:
+                values[slot] = values[slot - gap]
+                slot -= gap
+            values[slot] = value
+
+
+@kernel
+def _drop_each(offsets: Array, items: Array, out: Array) -> None:
+    end = 0
+    for row in range(len(offsets) - 1):
+        members = items[offsets[row] : offsets[row + 1]]
+        for dropped in range(len(members)):
+            for k in range(len(members) - 1):
+                out[end + k] = members[k + (k >= dropped)]
+            end += len(members) - 1
 
 
 @kernel

@@ -1,0 +1,60 @@
+"""Single machine instructions that numba does not offer, and what is built straight on them."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from sparkmine.kernels.jit import inline
+from sparkmine.kernels.sets import Array
+
+
+@intrinsic
+def _ctpop(typing: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        address = builder.bitcast(builder.gep(data, [args[1]]), pointer)
+        builder.call(fetch, [address, int32(0), int32(3), int32(1)])  # to read, kept in every level, data
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+popcount: Any = _ctpop
+prefetch: Any = _prefetch
+"""`prefetch(array, index)` asks for a cache line ahead of its use. An index out of bounds is harmless."""
+
+
+@inline
+def lowest_bit(word: Any) -> int:
+    """The place of the lowest set bit of a word that is not zero."""
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@inline
+def intersect(left: Array, right: Array, out: Array) -> int:
+    """Write `left & right` to `out`, and return how many bits that has."""
+    count = 0
+    for k in range(len(out)):
+        word = left[k] & right[k]
+        out[k] = word
+        count += popcount(word)
+    return count
+
+
+@inline
+def scramble(value: Any) -> Any:
+    """A 64-bit hash of an integer."""
+    word = (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return word ^ (word >> np.uint64(32))

@@ -1,0 +1,95 @@
+"""Everything that follows from a cover without the data: each kind of itemset, and any itemset's count."""
+
+from functools import cached_property
+
+import numpy as np
+
+from sparkmine.kernels.index import ABSENT, SetIndex
+from sparkmine.kernels.intervals import Intervals, Overflow
+from sparkmine.kernels.listing import Itemsets, list_itemsets
+from sparkmine.kernels.recount import Candidates
+from sparkmine.kernels.sets import Array, Sets, slices
+
+_BATCH_ITEMS = 2**24
+
+
+class Lattice:
+    """The frequent itemsets of some baskets.
+
+    A closed itemset is the top of every interval that holds it, and a generator the bottom: so each kind
+    is a filter on the cover. A cover of itemsets up to some length judges those one item shorter.
+    """
+
+    def __init__(self, cover: Intervals, baskets: int, disjoint: bool = False) -> None:
+        self.cover, self.baskets, self.disjoint = cover, baskets, disjoint
+        self._listed: Itemsets | None = None
+
+    def itemsets(self, kind: str, max_length: int, limit: int) -> Itemsets:
+        """Those of one kind, in order. Raises `Overflow` past the limit."""
+        if kind == "all":
+            self._listed = list_itemsets(self.cover, max_length, limit, self.disjoint)
+            return self._listed
+        found: Itemsets = getattr(self, kind)
+        found = found.take(found.sets.lengths <= max_length)
+        if found.sets.rows > limit:
+            raise Overflow
+        return found
+
+    @cached_property
+    def closed(self) -> Itemsets:
+        tops = Itemsets(self.cover.tops, self.cover.counts)
+        tops = tops if self.disjoint else tops.distinct()
+        # With its count as one more item, a top is closed if no other holds it.
+        tags = np.unique(tops.counts, return_inverse=True)[1]
+        tagged = tops.sets.union(Sets.of_width(tops.sets.span + tags, 1))
+        return tops.take(_is_maximal(tagged)).in_order()
+
+    @cached_property
+    def maximal(self) -> Itemsets:
+        return self.closed.take(_is_maximal(_rarest_last(self.closed.sets)[0]))
+
+    @cached_property
+    def generators(self) -> Itemsets:
+        bottoms = Itemsets(self.cover.bottoms, self.cover.counts).distinct()
+        index, counts = SetIndex(bottoms.sets), np.append(bottoms.counts, 0)
+        is_generator = np.empty(bottoms.sets.rows, bool)
+        # A generator's subsets are generators, and so bottoms: one that is absent counts as zero.
+        for start, stop in slices(bottoms.sets.lengths**2, _BATCH_ITEMS):
+            sets = bottoms.sets.slice(start, stop)
+            subsets = sets.drop_each()
+            above = np.where(subsets.lengths == 0, self.baskets, counts[index.find(subsets)])
+            is_generator[start:stop] = sets.tally(above <= np.repeat(counts[start:stop], sets.lengths)) == 0
+        return bottoms.take(is_generator).in_order()
+
+    def count(self, sets: Sets) -> Array:
+        """The counts of itemsets that the cover holds."""
+        index, known = self._known
+        found = index.find(sets)
+        counts = known[found]
+        counts[sets.lengths == 0] = self.baskets
+        unknown = np.flatnonzero((found == ABSENT) & (sets.lengths > 0))
+        if len(unknown):
+            counts[unknown] = self.closed.counts[self.closures(sets.take(unknown))]
+        return counts
+
+    def closures(self, sets: Sets) -> Array:
+        """Where in `closed` the closure of each itemset is: the most frequent one that holds it."""
+        closed, sets = _rarest_last(self.closed.sets, sets)
+        return Candidates(sets).first_holders(closed)
+
+    @cached_property
+    def _known(self) -> tuple[SetIndex, Array]:
+        known = self._listed or Itemsets.concat([Itemsets(self.cover.bottoms, self.cover.counts), self.closed])
+        return SetIndex(known.sets), np.append(known.counts, 0)
+
+
+def _rarest_last(sets: Sets, *others: Sets) -> list[Sets]:
+    """Number the items as the recount wants them, by how many of `sets` they are in."""
+    ranks = np.argsort(np.argsort(-np.bincount(sets.items), kind="stable"))
+    return [each.recode(ranks) for each in (sets, *others)]
+
+
+def _is_maximal(distinct: Sets) -> Array:
+    """Whether no other set holds each: with the longest first, it is its own first holder."""
+    order = np.argsort(-distinct.lengths, kind="stable")
+    return order[Candidates(distinct).first_holders(distinct.take(order))] == np.arange(distinct.rows)
