@@ -1,5 +1,6 @@
 """Arrow tables at the driver to Spark DataFrames and back, on Spark 3.5, Spark 4 and Spark Connect."""
 
+import inspect
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from pyspark.sql.types import StructField, StructType
 # Spark keeps a local table in the driver's heap as rows, and Spark Connect caps a message's size.
 PIECE_BYTES = 32 * 2**20
 _BATCH_ROWS = 2**16
+_HAS_ARROW_API = hasattr(DataFrame, "toArrow")  # from Spark 4
 
 
 def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
@@ -19,7 +21,7 @@ def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
     schema = StructType(
         [StructField(field.name, from_arrow_type(field.type, True)) for field in table.schema]
     )
-    table = table.cast(to_arrow_schema(schema))
+    table = table.cast(arrow_schema(schema))
     if table.nbytes <= PIECE_BYTES:
         return _local_frame(spark, table, schema)
     rows = max(1, len(table) * PIECE_BYTES // table.nbytes)
@@ -30,16 +32,21 @@ def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
 def to_table(frame: DataFrame) -> pa.Table:
     """Collect a DataFrame at the driver."""
     any_frame: Any = frame
-    if hasattr(type(frame), "toArrow"):
+    if _HAS_ARROW_API:
         return any_frame.toArrow()
-    schema = to_arrow_schema(frame.schema)
+    schema = arrow_schema(frame.schema)
     is_connect = hasattr(type(frame), "_to_table")
     batches = any_frame._to_table()[0].to_batches() if is_connect else any_frame._collect_as_arrow()
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 
 
+def arrow_schema(schema: StructType) -> pa.Schema:
+    takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
+    return to_arrow_schema(schema, timezone="UTC") if takes_zone else to_arrow_schema(schema)
+
+
 def _local_frame(spark: Any, table: pa.Table, schema: StructType) -> DataFrame:
-    if hasattr(DataFrame, "toArrow"):
+    if _HAS_ARROW_API:
         return spark.createDataFrame(table, schema)
     # Spark 3.5 takes Arrow data only by way of pandas, which would make an object of every array.
     if not hasattr(spark, "_jsparkSession"):
