@@ -7,15 +7,26 @@ from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyRes
 
 if TYPE_CHECKING:
     from sparkmine.mining import mine
+    from sparkmine.recommender import Recommender
     from sparkmine.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "OptionError", "Result", "SparkmineError", "TooManyResults", "load", "mine"]
+__all__ = [
+    "InputError",
+    "OptionError",
+    "Recommender",
+    "Result",
+    "SparkmineError",
+    "TooManyResults",
+    "load",
+    "mine",
+]
 
 # Imported on first use: pyspark and numba take a second to load, and much here needs neither.
 _HOMES = {
     "mine": "sparkmine.mining",
     "load": "sparkmine.result",
+    "Recommender": "sparkmine.recommender",
     "Result": "sparkmine.result",
 }
 

@@ -1,0 +1,68 @@
+"""A table as CSV that a spreadsheet opens as it was meant."""
+
+import codecs
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+SHEET_ROWS = 1_048_575  # under a header, in Excel and LibreOffice
+
+_BATCH_ROWS = 2**16
+_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r']"  # noqa: RUF001 (some spreadsheets take the wide forms too)
+# What a spreadsheet would store as another value: 007, a long barcode, 1E5, 1-2, 3/4, 1.50, 10%, MAR-1.
+_MISREAD = (
+    r"\s*(?:0\d+|\d{12,}|[\d.,]+e[+-]?\d+|[$€£(]?\d+(?:[-/:.,]\d+)+[%)]?|[$€£(.]\d+\)?|\d+%"
+    r"|(?:\d+[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[- ]?\d+)\s*$"
+)
+
+
+def write_csv(table: pa.Table, file: BinaryIO, measures: Sequence[str], decimal_comma: bool = False) -> None:
+    """Lists become one cell each. `decimal_comma` writes the `measures` as 0,5, with `;` between cells."""
+    file.write(codecs.BOM_UTF8)  # without it Excel assumes a local code page
+    names = _guarded(pa.array(table.column_names)).to_pylist()
+
+    def cells(rows: pa.Table) -> pa.Table:
+        columns = [
+            _numbers(rows[name], decimal_comma) if name in measures else _cells(rows[name].combine_chunks())
+            for name in rows.column_names
+        ]
+        return pa.Table.from_arrays(columns, names)
+
+    options = csv.WriteOptions(delimiter=";" if decimal_comma else ",")
+    with csv.CSVWriter(file, cells(table.slice(0, 0)).schema, write_options=options) as writer:
+        for start in range(0, len(table), _BATCH_ROWS):
+            writer.write_table(cells(table.slice(start, _BATCH_ROWS)))
+
+
+def _numbers(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
+    if decimal_comma and pa.types.is_floating(column.type):
+        return pc.replace_substring(column.cast(pa.string()), ".", ",")
+    return column
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    if not pa.types.is_list(column.type):
+        return column if pa.types.is_temporal(column.type) else _guarded(_texts(column))
+    distinct = column.values.dictionary_encode(null_encoding="encode")
+    items = _texts(distinct.dictionary).fill_null("")
+    # Quotes keep the one item `a, b` apart from the two items `a` and `b`.
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(items, '"', '""'), '"', "")
+    items = pc.if_else(pc.match_substring_regex(items, '^"|, '), quoted, items)
+    return _guarded(
+        pc.binary_join(pa.ListArray.from_arrays(column.offsets, items.take(distinct.indices)), ", ")
+    )
+
+
+def _texts(values: pa.Array) -> pa.Array:
+    if pa.types.is_binary(values.type):
+        return pa.array([None if value is None else value.hex() for value in values.to_pylist()], pa.string())
+    return values.cast(pa.string())
+
+
+def _guarded(texts: pa.Array) -> pa.Array:
+    """A leading apostrophe keeps as text whatever a spreadsheet would run or rewrite."""
+    at_risk = pc.match_substring_regex(texts, f"(?i)^(?:{_FORMULA}|{_MISREAD})")
+    return pc.if_else(at_risk, pc.binary_join_element_wise("'", texts, ""), texts)

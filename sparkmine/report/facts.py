@@ -1,0 +1,67 @@
+"""What a manifest says about a run, as labelled text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Facts = list[tuple[str, str]]
+
+_LIMITS = {
+    "top_k": "Top itemsets asked for",
+    "max_length": "Most items in an itemset",
+    "min_lift": "Lowest lift",
+    "max_p_value": "Highest p-value, corrected",
+    "group_by": "Mined separately by",
+    "exclude": "Items left out",
+    "containing": "Only itemsets with",
+    "consequent": "Only rules that lead to",
+    "prune_redundant": "Redundant rules pruned",
+}
+
+
+def totals(manifest: Mapping[str, Any]) -> Facts:
+    counts = {
+        "Baskets": manifest["baskets"],
+        "Distinct items": manifest.get("items", {}).get("distinct"),
+        "Frequent itemsets": manifest["itemsets"],
+        "Rules": manifest["rules"],
+    }
+    return [(label, _text(count)) for label, count in counts.items() if count is not None]
+
+
+def settings(manifest: Mapping[str, Any]) -> Facts:
+    options = manifest["options"]
+    facts = {
+        "Lowest support": _share(options.get("min_support")),
+        "Fewest baskets": options.get("min_count") if options.get("group_by") else manifest.get("min_count"),
+        "Lowest confidence": _share(options.get("min_confidence")),
+        "Kind of itemsets": options.get("itemsets"),
+        "Kind of rules": options.get("rules"),
+        **{label: options.get(name) for name, label in _LIMITS.items()},
+    }
+    return [(label, _text(value)) for label, value in facts.items() if value]
+
+
+def lines(manifest: Mapping[str, Any]) -> Facts:
+    """What became of the input: the lines read are those used plus those dropped for each reason."""
+    source = manifest.get("input") or {}
+    dropped = {reason: count for reason, count in source.get("rows_dropped", {}).items() if count}
+    facts = {
+        "Lines read": source.get("rows_read"),
+        "Lines used": source.get("rows_used"),
+        "Lines dropped": sum(dropped.values()) if source else None,
+        **{f"Dropped: {reason.replace('_', ' ')}": count for reason, count in dropped.items()},
+        "Empty baskets": source.get("empty_baskets") or None,
+        "Missing items skipped": source.get("null_items") or None,
+        "Repeated items counted once": source.get("repeated_items") or None,
+    }
+    return [(label, _text(count)) for label, count in facts.items() if count is not None]
+
+
+def _share(value: float | None) -> str | None:
+    return None if value is None else f"{100 * value:.6g}%"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "yes" if value is True else f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,47 @@
+"""A result's summary for a notebook cell: plain tables, with no script and no Spark job."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from sparkmine.report import facts
+from sparkmine.report.content import readable
+from sparkmine.rule_set import Mined, groups_of
+from sparkmine.selection import best_first
+
+_ROWS = 10
+
+
+def summary_html(result: Mined) -> str:
+    manifest = result.manifest
+    labels, values = zip(*facts.totals(manifest), *facts.settings(manifest), strict=True)
+    parts = [_table("sparkmine result", labels, [values])]
+    if manifest["rules"]:
+        group_by = groups_of(result)
+        rules = readable(best_first(result.table("rules"), "lift", limit=_ROWS), group_by)
+        headings = [", ".join(group_by), "If the basket has", "it also has", "Baskets", "Confidence", "Lift"]
+        rows = [
+            [
+                rule["group"],
+                ", ".join(rule["antecedent"]) or "(anything)",
+                ", ".join(rule["consequent"]),
+                f"{rule['freq']:,}",
+                f"{rule['confidence']:.1%}",
+                f"{rule['lift']:,.2f}",
+            ]
+            for rule in rules
+        ]
+        first = 0 if group_by else 1
+        caption = f"{len(rules)} of {manifest['rules']:,} rules, by lift"
+        parts.append(_table(caption, headings[first:], [row[first:] for row in rows]))
+    parts += [f"<p>Warning: {escape(warning)}</p>" for warning in manifest.get("warnings", ())]
+    # The classes stop MathJax from reading two prices in dollars as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    head = line("th", headings)
+    return f"<table><caption>{caption}</caption><thead>{head}</thead><tbody>{body}</tbody></table>"

@@ -1,0 +1,23 @@
+"""The report as one HTML file that needs no network."""
+
+import json
+from collections.abc import Mapping
+from importlib import resources
+from string import Template
+from typing import Any
+
+from plotly.offline import get_plotlyjs
+
+_SCRIPTS = ("words.js", "charts.js", "page.js")
+
+
+def page_of(content: Mapping[str, Any]) -> str:
+    """Users' text enters only as JSON, and the scripts show it only as text."""
+    folder = resources.files(__package__)
+    return Template((folder / "page.html").read_text("utf-8")).substitute(
+        style=(folder / "page.css").read_text("utf-8"),
+        # With no `<` in it, nothing in the JSON can close the element or open a comment.
+        content=json.dumps(content, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c"),
+        plotly=get_plotlyjs(),
+        script="\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS),
+    )

@@ -1,0 +1,161 @@
+import datetime as dt
+import json
+import pickle
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sparkmine as sm
+from tests.made_up import result_of, rule, run, saved
+
+
+def scan(rules, cart, k, taxonomy=()):
+    """Try every rule, as the definition says."""
+    held = set(cart or ())
+    while above := {parent for item, parent in taxonomy if item in held} - held:
+        held |= above
+    offers = sorted(
+        (-row["confidence"], -row["lift"], -row["freq"], item, len(row["antecedent"]), row["antecedent"])
+        for row in rules
+        if held.issuperset(row["antecedent"])
+        for item in set(row["consequent"]) - held
+    )
+    best = {}
+    for confidence, lift, _, item, _, antecedent in offers:
+        best.setdefault(item, (item, -confidence, -lift, antecedent))
+    return list(best.values())[:k]
+
+
+def plain(recommendations):
+    return [(found.item, found.confidence, found.lift, found.antecedent) for found in recommendations]
+
+
+items = st.integers(0, 9)
+stores = st.sampled_from(["north", "south", None])
+
+
+@st.composite
+def rules(draw):
+    antecedent = draw(st.sets(items, max_size=3))
+    consequent = draw(st.sets(items.filter(lambda item: item not in antecedent), min_size=1, max_size=3))
+    merits = [draw(st.sampled_from(values)) for values in ([0.5, 1], [1, 2], [10, 20])]
+    return rule(antecedent, consequent, *merits, store=draw(stores), week=draw(st.integers(1, 2)))
+
+
+carts = st.none() | st.lists(st.none() | st.integers(0, 13), max_size=7)
+taxonomies = st.lists(st.tuples(st.integers(0, 13), items).filter(lambda pair: pair[0] > pair[1]), max_size=5)
+
+
+@settings(max_examples=80)
+@given(
+    st.lists(rules(), max_size=25),
+    st.lists(st.tuples(carts, stores, st.integers(1, 3)), min_size=1, max_size=6),
+    st.none() | st.integers(1, 4),
+    taxonomies,
+    st.booleans(),
+)
+def test_single_carts_and_batches_agree_with_a_scan(rules, carts, k, taxonomy, grouped):
+    groups = {"store": pa.string(), "week": pa.int64()} if grouped else None
+    recommender = sm.Recommender(result_of(rules, pa.int64(), groups, taxonomy=taxonomy or None))
+    schema = pa.schema({"items": pa.list_(pa.int32()), "store": pa.string(), "week": pa.int8()})
+    rows = [dict(zip(schema.names, cart, strict=True)) for cart in carts]
+    batch = pa.RecordBatch.from_pylist(rows[:1] + rows, schema).slice(1)
+    in_batch = recommender.recommend_batch(batch, "items", k).to_pylist()
+    for (cart, store, week), structs in zip(carts, in_batch, strict=True):
+        own = [row for row in rules if not grouped or (row["store"], row["week"]) == (store, week)]
+        expected = scan(own, cart, k, taxonomy)
+        assert plain(recommender.recommend(cart, k, group=(store, week) if grouped else None)) == expected
+        assert [tuple(struct.values()) for struct in structs] == expected
+
+
+@pytest.mark.parametrize("k", [1, 3, 20, None])
+def test_wide_nodes_and_long_lists_agree_with_a_scan(k):
+    random = np.random.default_rng(5)
+    made = []
+    for _ in range(3000):
+        chosen = random.choice(120, random.integers(2, 5), replace=False).tolist()
+        made.append(rule(chosen[1:], chosen[:1], random.integers(1, 20) / 20, random.integers(1, 4)))
+    recommender = sm.Recommender(result_of(made, pa.int64()))
+    for size in (1, 2, 5, 12, 60, 119):
+        cart = random.choice(120, size, replace=False).tolist()
+        assert plain(recommender.recommend(cart, k)) == scan(made, cart, k)
+
+
+@pytest.mark.parametrize(
+    ("kind", "low", "high"),
+    [
+        (pa.string(), "007", "é"),
+        (pa.int16(), -3, 7),
+        (pa.int64(), 2**53, 2**53 + 1),
+        (pa.float64(), -0.5, 0.1),
+        (pa.bool_(), False, True),
+        (pa.binary(), b"\0", b"\xff"),
+        (pa.decimal128(5, 2), Decimal("1.50"), Decimal("2.25")),
+        (pa.date32(), dt.date(2024, 1, 1), dt.date(2024, 1, 2)),
+    ],
+)
+def test_items_keep_their_type_through_saving_and_pickling(tmp_path, kind, low, high):
+    recommender = sm.Recommender.load(saved(tmp_path, [rule([low], [high])], kind))
+    for copy in (recommender, pickle.loads(pickle.dumps(recommender))):
+        assert plain(copy.recommend([low])) == [(high, 0.5, 2.0, [low])]
+        assert copy.recommend([high]) == []
+
+
+def test_a_recommendation_has_the_names_of_its_items():
+    result = result_of([rule([1, 2], [3])], pa.int64(), names={1: "Tea", 3: "Milk"})
+    (found,) = sm.Recommender(result).recommend(np.array([2, 1]))
+    assert (found.item, found.name, found.antecedent_names) == (3, "Milk", ["Tea", None])
+
+
+def test_a_group_is_a_value_a_tuple_or_a_dict():
+    made = [rule("a", "b", store=1), rule("a", "c", store=2)]
+    recommender = sm.Recommender(result_of(made, groups={"store": pa.int32()}))
+    for group in (2, (2,), {"store": 2}):
+        assert [found.item for found in recommender.recommend(["a"], group=group)] == ["c"]
+    assert recommender.recommend(["a"], group=3) == []
+    for group in (None, {"shop": 2}, (1, 2)):
+        with pytest.raises(sm.OptionError, match="by store"):
+            recommender.recommend(["a"], group=group)
+    with pytest.raises(sm.InputError, match="int32"):
+        recommender.recommend(["a"], group="2")
+
+
+@pytest.mark.parametrize(
+    ("cart", "keywords", "message"),
+    [
+        ("ab", {}, "list of items"),
+        ([1], {}, "type string"),
+        (["a"], {"k": 0}, "k must be"),
+        (["a"], {"k": 1.5}, "k must be"),
+        (["a"], {"group": "north"}, "not grouped"),
+    ],
+)
+def test_a_wrong_call_is_refused(cart, keywords, message):
+    with pytest.raises(sm.SparkmineError, match=message):
+        sm.Recommender(result_of([rule("a", "b")])).recommend(cart, **keywords)
+
+
+def test_the_command_takes_codes_names_and_groups(tmp_path, capsys):
+    made = [
+        rule([1, 2], [3], store="north"),
+        rule([1], [4], 0.9, store="north"),
+        rule([1], [5], store="south"),
+    ]
+    folder = saved(tmp_path, made, pa.int64(), {"store": pa.string()}, {2: "Tea", 3: "Milk"})
+    cart = ["recommend", folder, "--item", "1", "--item", "Tea", "--item", "tee"]
+
+    status, out, err = run(capsys, *cart, "--group", "store=north", "--json")
+    assert (status, [found["item"] for found in json.loads(out)]) == (0, [4, 3])
+    assert "'tee' (nearest: 'Tea')" in err
+    assert run(capsys, *cart, "--group", "north")[1].splitlines()[-1].split() == [
+        "Milk",
+        "50.0%",
+        "2.00",
+        "1,",
+        "Tea",
+    ]
+    assert run(capsys, *cart) == (2, "", "sparkmine: error: give the cart's group: --group store=VALUE\n")
