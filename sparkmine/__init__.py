@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
+    from sparkmine.io.reading import read_baskets, to_baskets
     from sparkmine.mining import mine
     from sparkmine.recommender import Recommender
     from sparkmine.result import Result, load
@@ -24,6 +25,8 @@ __all__ = [
 
 # Imported on first use: pyspark and numba take a second to load, and much here needs neither.
 _HOMES = {
+    "read_baskets": "sparkmine.io.reading",
+    "to_baskets": "sparkmine.io.reading",
     "mine": "sparkmine.mining",
     "load": "sparkmine.result",
     "Recommender": "sparkmine.recommender",

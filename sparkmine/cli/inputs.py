@@ -72,7 +72,7 @@ def check_inputs(paths: Sequence[str], flags: Mapping[str, Any]) -> None:
 def read_inputs(
     spark: "SparkSession", paths: Sequence[str], flags: Mapping[str, Any], keep: Iterable[str] = ()
 ) -> "DataFrame":
-    """Baskets in an `items` column, beside the `keep` columns. `flags` may hold a command's other flags too."""
+    """Baskets in an `items` column, beside the `keep` columns. `flags` may hold other flags too."""
     from sparkmine.io.reading import read_baskets
 
     return read_baskets(spark, paths, keep=tuple(keep), **_keywords(flags))

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -71,6 +72,11 @@ class InputOptions:
         self._set("where", (self.where or "").strip() or None)
         self._check_values()
         self._settle_layout()
+
+    @property
+    def secrets(self) -> list[str]:
+        pattern = re.compile("password|pwd|secret|token|key|credential|url", re.IGNORECASE)
+        return [str(value) for name, value in self.read_options.items() if pattern.search(name)]
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

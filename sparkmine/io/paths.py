@@ -71,13 +71,24 @@ def shown(uri: str) -> str:
     return redact(re.sub(r"^file:(//)?", "", unquote(uri)))
 
 
-def escape(path: str) -> str:
+def partition_values(uri: str) -> dict[str, str | None]:
+    """The columns that `week=3` folders give to the files below them."""
+    pairs = (map(unquote, folder.split("=", 1)) for folder in unquote(uri).split("/")[:-1] if "=" in folder)
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
+
+
+def literal(uri: str) -> str:
+    """A file that Spark listed, in the form in which Spark takes it back."""
+    return _escape(unquote(uri))
+
+
+def _escape(path: str) -> str:
     return _GLOB.sub(r"\\\g<0>", path)
 
 
 def for_spark(path: str) -> str:
     """Spark takes every path as a glob, but a file that is really named `sales [2].csv` is meant as it is."""
-    return escape(path.replace(os.sep, "/")) if os.path.exists(path) else path  # noqa: PTH110
+    return _escape(path.replace(os.sep, "/")) if os.path.exists(path) else path  # noqa: PTH110
 
 
 def missing(path: str) -> InputError:

@@ -6,10 +6,19 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from sparkmine.io.columns import Drop
+
+USED = "_rows_used"
+COUNTERS = {reason: f"_rows_{reason.name.lower()}" for reason in Drop}
+
 
 @dataclass(frozen=True)
 class Source:
-    """Baskets, with counters that say what became of the lines behind them."""
+    """Baskets, with counters that say what became of the lines behind them.
+
+    Without a `USED` counter, each row of `frame` stands for one line. Dropped lines ride on rows whose
+    `items` is null, or on the basket that they were taken from.
+    """
 
     frame: DataFrame
     counters: tuple[str, ...] = ()
@@ -20,16 +29,29 @@ class Source:
     def of(cls, baskets: DataFrame) -> "Source":
         return vars(baskets).get("_sparkmine_source") or cls(baskets)
 
+    def attach(self, baskets: DataFrame) -> DataFrame:
+        """Mark `baskets` as this source's. A DataFrame derived from it holds other rows, and has no mark."""
+        vars(baskets)["_sparkmine_source"] = self
+        return baskets
+
     def account(self, totals: Mapping[str, int]) -> dict[str, Any]:
         """The manifest's `input`.
 
         `totals` has the sum of each counter column, and what the encode pass saw in `frame`: `rows`,
         `null_baskets`, `empty_baskets`, `null_items` and `repeated_items`.
         """
+        dropped = {
+            drop.name.lower(): totals[name] for drop, name in COUNTERS.items() if name in self.counters
+        }
+        if USED in self.counters:
+            used = totals[USED]
+        else:
+            used = totals["rows"] - totals["null_baskets"]
+            dropped["null_basket"] = totals["null_baskets"] - sum(dropped.values())
         return {
             "paths": list(self.paths),
-            "rows_read": totals["rows"],
-            "rows_used": totals["rows"] - totals["null_baskets"],
-            "rows_dropped": {"null_basket": totals["null_baskets"]},
+            "rows_read": used + sum(dropped.values()),
+            "rows_used": used,
+            "rows_dropped": {reason: count for reason, count in dropped.items() if count},
             **{name: totals[name] for name in ("empty_baskets", "null_items", "repeated_items")},
         }

@@ -1,0 +1,1 @@
+"""From a table's rows to baskets, with one module for each layout."""
