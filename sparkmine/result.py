@@ -28,6 +28,11 @@ class Result:
         counts = ", ".join(f"{len(table):,} {name}" for name, table in self._tables.items())
         return f"<sparkmine.Result: {counts}>"
 
+    def _repr_html_(self) -> str:
+        from sparkmine.report.notebook import summary_html
+
+        return summary_html(self)
+
     @cached_property
     def itemsets(self) -> DataFrame:
         return to_frame(self.spark, self.table("itemsets"))
