@@ -14,7 +14,7 @@ from sparkmine.cli.output_file import output_file, output_options
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option(
     "--max-rules",
-    type=click.IntRange(4, 100_000),
+    type=click.IntRange(4, 50_000),
     default=4000,
     show_default=True,
     metavar="N",

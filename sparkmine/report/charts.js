@@ -1,15 +1,15 @@
-// The three charts, drawn with Plotly.
+// The scatter and the bars, and what all charts share.
 
-const GRAPH_RULES = 12;
 const PALE = [150, 210, 208];
 const DARK = [10, 62, 92];
 const GRID = "#e9eef2";
+const LOG_TICKS = [-5, -4, -3, -2, -1, 0, 1, 2].flatMap((power) => [1, 3].map((digit) => Number(`${digit}e${power}`)));
+const LOG_AXIS = { type: "log", tickvals: LOG_TICKS, ticktext: LOG_TICKS.map((tick) => `${tick}%`) };
 
 /** Plotly reads labels as a kind of HTML. */
 const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const clipped = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
-const shade = (depth, alpha = 1) =>
-  `rgba(${PALE.map((pale, at) => Math.round(pale + depth * (DARK[at] - pale)))},${alpha})`;
+const shade = (depth) => `rgb(${PALE.map((pale, at) => Math.round(pale + depth * (DARK[at] - pale)))})`;
 
 function draw(id, trace, layout) {
   const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#17242f" };
@@ -32,8 +32,7 @@ function hoverText(rule) {
 /** Places a lift between the lowest and the highest of `rules`, on a log scale, as lifts are ratios. */
 function liftScale(rules) {
   const logs = rules.map((rule) => Math.log(rule.lift));
-  const low = logs.reduce((a, b) => Math.min(a, b), Infinity);
-  const high = logs.reduce((a, b) => Math.max(a, b), -Infinity);
+  const [low, high] = [Math.min(...logs), Math.max(...logs)];
   return {
     depthOf: (lift) => (high > low ? (Math.log(lift) - low) / (high - low) : 0.5),
     liftAt: (depth) => Math.exp(low + depth * (high - low)),
@@ -46,13 +45,13 @@ function drawScatter(rules, scale) {
   const marker = {
     size: rules.length > 500 ? 6 : 9,
     opacity: 0.85,
-    line: { color: "white", width: 0.5 },
+    line: { color: "white", width: rules.length > 500 ? 0 : 0.5 },
     color: dots.map((rule) => scale.depthOf(rule.lift)),
     colorscale: [0, 1].map((depth) => [depth, shade(depth)]),
     cmin: 0,
     cmax: 1,
     colorbar: {
-      title: { text: "Lift" },
+      title: { text: "Lift", side: "right" },
       tickvals: ticks,
       ticktext: ticks.map((depth) => times(scale.liftAt(depth))),
       thickness: 10,
@@ -61,7 +60,7 @@ function drawScatter(rules, scale) {
   };
   const axis = (text) => ({ title: { text, standoff: 8 }, ticksuffix: "%", gridcolor: GRID, zeroline: false, automargin: true });
   const supports = dots.map((rule) => 100 * rule.support);
-  const isWide = supports.some((support) => support > 10 * supports[0] || support < supports[0] / 10);
+  const isWide = Math.max(...supports) > 10 * Math.min(...supports);
   return draw(
     "scatter",
     {
@@ -75,48 +74,10 @@ function drawScatter(rules, scale) {
     },
     {
       margin: { l: 50, r: 0, t: 16, b: 40 },
-      xaxis: { ...axis("Support: how common"), ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }) },
+      xaxis: { ...axis("Support: how common"), ...(isWide && LOG_AXIS) },
       yaxis: axis("Confidence: how reliable"),
     },
   );
-}
-
-/** `rules` come highest lift first. A bundle of four items makes many rules, and would fill the graph. */
-function strongest(rules) {
-  const byItems = new Map();
-  for (const rule of rules) {
-    const key = JSON.stringify([rule.group, ...[...rule.codes].sort()]);
-    if (!byItems.has(key) && byItems.size < GRAPH_RULES) byItems.set(key, rule);
-  }
-  return [...byItems.values()];
-}
-
-function drawGraph(rules, scale) {
-  const links = strongest(rules);
-  const nodes = new Map();
-  const nodeOf = (side) => (rule) => {
-    const key = JSON.stringify([side, rule[side]]);
-    if (!nodes.has(key)) nodes.set(key, { at: nodes.size, text: rule[side].join(" + ") || "anything", side });
-    return nodes.get(key).at;
-  };
-  const link = {
-    source: links.map(nodeOf("antecedent")),
-    target: links.map(nodeOf("consequent")),
-    value: links.map((rule) => rule.freq),
-    color: links.map((rule) => shade(scale.depthOf(rule.lift), 0.4)),
-    customdata: links.map(hoverText),
-    hovertemplate: "%{customdata}<extra></extra>",
-  };
-  const node = {
-    label: [...nodes.values()].map(({ text, side }) => literal(clipped(text, side === "antecedent" ? 48 : 30))),
-    color: [...nodes.values()].map(({ side }) => (side === "antecedent" ? "#5a6875" : "#0b6b7a")),
-    line: { width: 0 },
-    thickness: 6,
-    pad: 16,
-    hoverinfo: "none",
-  };
-  const trace = { type: "sankey", arrangement: "fixed", node, link, textfont: { shadow: "none" } };
-  return draw("graph", trace, { margin: { l: 0, r: 0, t: 10, b: 8 } });
 }
 
 function drawTopItems(items, baskets) {

@@ -64,5 +64,5 @@ def _part_of(rules: pa.Table, most: int) -> tuple[pa.Table, str]:
     is_shown[np.random.default_rng(0).choice(rest, most - is_shown.sum(), replace=False)] = True
     return rules.filter(is_shown), (
         f"This page holds {most:,} of {len(rules):,} rules: the top {each:,} by each of lift, confidence and"
-        " support, and a random sample of the rest. Search, charts and table cover only these."
+        " support, and a random sample of the rest. Search covers only these."
     )

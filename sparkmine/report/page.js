@@ -1,6 +1,6 @@
 // Fills the page, and keeps the table and the charts in step with the filters.
 
-const PAGE_ROWS = 15;
+const PAGE_ROWS = 12;
 const REDRAW_MS = 150;
 
 const byId = (id) => document.getElementById(id);
@@ -91,6 +91,12 @@ function drawCharts() {
   drawScatter(view.rules, scale);
 }
 
+/** Waits for a pause in the typing or the resizing. */
+function drawChartsSoon() {
+  clearTimeout(view.redraw);
+  view.redraw = setTimeout(drawCharts, REDRAW_MS);
+}
+
 function update(changes) {
   Object.assign(view, { page: 0 }, changes);
   drawTable();
@@ -98,8 +104,7 @@ function update(changes) {
 
 function applyFilters() {
   update({ rules: matchingRules() });
-  clearTimeout(view.redraw);
-  view.redraw = setTimeout(drawCharts, REDRAW_MS); // the charts wait for a pause in the typing
+  drawChartsSoon();
 }
 
 function fillExplorer() {
@@ -108,6 +113,7 @@ function fillExplorer() {
   const groups = [...new Set(content.rules.map((rule) => rule.group))].sort(collator.compare);
   filters.elements.group.append(...groups.map((group) => new Option(group, group)));
 
+  addEventListener("resize", drawChartsSoon);
   filters.oninput = applyFilters;
   filters.onreset = () => void setTimeout(applyFilters); // the fields are cleared only after this event
   filters.onsubmit = (event) => event.preventDefault();

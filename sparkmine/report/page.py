@@ -8,7 +8,7 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-_SCRIPTS = ("words.js", "charts.js", "page.js")
+_SCRIPTS = ("words.js", "charts.js", "graph.js", "page.js")
 
 
 def page_of(content: Mapping[str, Any]) -> str:

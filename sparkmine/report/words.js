@@ -2,7 +2,7 @@
 
 const whole = new Intl.NumberFormat("en").format;
 const twoPlaces = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 }).format;
-const times = (lift) => (lift < 1.1 ? twoPlaces(lift) : whole(Math.round(lift * 10) / 10));
+const times = (lift) => (lift < 1.1 ? twoPlaces(lift) : whole(lift.toFixed(lift < 10 ? 1 : 0)));
 
 /** Never rounds a share to none or to all. */
 function percent(share, decimals = 1) {
