@@ -1,11 +1,13 @@
 """Arrow tables at the driver to Spark DataFrames and back, on Spark 3.5, Spark 4 and Spark Connect."""
 
 import inspect
-from collections.abc import Iterable, Iterator
-from functools import reduce
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.types import StructField, StructType
@@ -13,20 +15,26 @@ from pyspark.sql.types import StructField, StructType
 # Spark keeps a local table in the driver's heap as rows, and Spark Connect caps a message's size.
 PIECE_BYTES = 32 * 2**20
 _BATCH_ROWS = 2**16
+_PIECE = StructType().add("piece", "binary")
 _HAS_ARROW_API = hasattr(DataFrame, "toArrow")  # from Spark 4
 
 
-def to_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
-    """The same rows in the same order. A large table travels in compressed pieces that tasks unpack."""
-    schema = StructType(
-        [StructField(field.name, from_arrow_type(field.type, True)) for field in table.schema]
-    )
+def to_frame(spark: SparkSession, table: pa.Table, schema: StructType | None = None) -> DataFrame:
+    """The same rows in the same order. A large table travels as Parquet pieces that tasks unpack."""
+    if schema is None:
+        schema = StructType([StructField(f.name, from_arrow_type(f.type, True)) for f in table.schema])
     table = table.cast(arrow_schema(schema))
     if table.nbytes <= PIECE_BYTES:
         return _local_frame(spark, table, schema)
     rows = max(1, len(table) * PIECE_BYTES // table.nbytes)
-    pieces = [_packed(spark, table.slice(start, rows)) for start in range(0, len(table), rows)]
-    return reduce(lambda left, right: left.union(right), pieces).mapInArrow(_unpack, schema)
+    with ThreadPoolExecutor() as pool:
+        pieces = list(pool.map(_pack, (table.slice(start, rows) for start in range(0, len(table), rows))))
+    if not hasattr(spark, "_jsparkSession"):
+        frames = [_local_frame(spark, pa.table({"piece": [piece]}), _PIECE) for piece in pieces]
+        return reduce(lambda left, right: left.union(right), frames).mapInArrow(_unpack_rows, schema)
+    shared = list(map(spark.sparkContext.broadcast, pieces))  # which, unlike rows, spill to disk
+    numbers = spark.range(len(pieces), numPartitions=len(pieces))
+    return numbers.mapInArrow(partial(_unpack_shared, shared), schema)
 
 
 def to_table(frame: DataFrame) -> pa.Table:
@@ -66,15 +74,23 @@ def _local_frame(spark: Any, table: pa.Table, schema: StructType) -> DataFrame:
     return DataFrame(utils.toDataFrame(batches, schema.json(), spark._jsparkSession), spark)
 
 
-def _packed(spark: SparkSession, piece: pa.Table) -> DataFrame:
+def _pack(rows: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, piece.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
-        stream.write_table(piece, _BATCH_ROWS)
-    packed = pa.table({"piece": [sink.getvalue().to_pybytes()]})
-    return _local_frame(spark, packed, StructType().add("piece", "binary"))
+    pq.write_table(rows, sink, compression="zstd", write_statistics=False)
+    return sink.getvalue().to_pybytes()
 
 
-def _unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _unpack(piece: bytes) -> Iterator[pa.RecordBatch]:
+    return pq.ParquetFile(pa.py_buffer(piece)).iter_batches(_BATCH_ROWS, use_threads=False)
+
+
+def _unpack_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        for piece in batch["piece"]:
-            yield from pa.ipc.open_stream(piece.as_buffer())
+        for piece in batch["piece"].to_pylist():
+            yield from _unpack(piece)
+
+
+def _unpack_shared(pieces: Sequence[Any], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        for number in batch["id"].to_pylist():
+            yield from _unpack(pieces[number].value)
