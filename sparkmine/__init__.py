@@ -21,6 +21,8 @@ __all__ = [
     "TooManyResults",
     "load",
     "mine",
+    "read_baskets",
+    "to_baskets",
 ]
 
 # Imported on first use: pyspark and numba take a second to load, and much here needs neither.

@@ -17,6 +17,7 @@ COMMANDS = {
     "report": "Write a saved result as an HTML report.",
     "export": "Write a saved result as CSV for a spreadsheet.",
     "recommend": "Recommend items for a cart.",
+    "generate": "Write seeded synthetic baskets, for benchmarks.",
 }
 
 WRONG_CALL = 2

@@ -14,9 +14,13 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]+:(?:/|[\w+.-]+:)")
 _GLOB = re.compile(r"[*?\[\]{}\\]")
 # Azure puts the container, which is no secret, where other schemes put the user.
-_USER_INFO = re.compile(r"(?<=://).*@|(?<=:)[^:/@]+/[^/@]*@")
 _CONTAINER = re.compile(r"(abfss?|wasbs?)://[\w$-]+@")
-_PARAMETERS = re.compile(r"(\?(?=[^?]*=)|[;:,(](?=\s*[\w.]+=)).*", re.DOTALL)
+_CREDENTIALS = [
+    r"(?<=://)[^/:@;?]+:(?!\d+(?:[/;?:,]|$))[^@]*@",  # a password may hold any of the marks below
+    r"(?:[?;:,(](?=\s*[\w.-]+=)).*",
+    r"(?<=://)[^/]*@",
+    r"(?<=:)[^:/@]+/[^/@]*@",  # Oracle's user/password@host
+]
 
 
 def as_list(paths: Paths) -> list[str]:
@@ -35,12 +39,13 @@ def redact(path: str) -> str:
     """The path without user, password, query string or JDBC properties."""
     if not is_url(path):
         return path
-    bare = _PARAMETERS.sub("", path)
-    if _CONTAINER.match(bare):
-        return bare
-    if "@" not in bare and re.search(r"://[^/]*:[^/]*[^\d/][^/]*$", bare) and "@" in path:
-        bare = path  # the cut fell inside a password
-    return _PARAMETERS.sub("", _USER_INFO.sub("", bare))
+    container = _CONTAINER.match(path)
+    start = container.end() if container else 0
+    rest = path[start:]
+    for pattern in _CREDENTIALS:
+        rest = re.sub(pattern, "", rest, flags=re.DOTALL)
+    has_no_globs = path.startswith(("http", "jdbc:"))
+    return path[:start] + (rest.partition("?")[0] if has_no_globs else rest)
 
 
 def scrub(message: str, paths: Iterable[str], secrets: Iterable[str] = ()) -> str:

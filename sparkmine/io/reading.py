@@ -9,6 +9,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkmine.cluster import plain_errors
 from sparkmine.errors import InputError, OptionError
 from sparkmine.io import paths as input_paths
 from sparkmine.io.columns import DROPPED, Field
@@ -81,11 +82,9 @@ def _opened(
 def _plain_spark_errors(name: str, paths: Sequence[str], options: InputOptions) -> Iterator[None]:
     """Spark's own error stays out of the traceback, since it may quote a password."""
     try:
-        yield
+        with plain_errors():
+            yield
     except (PySparkException, Py4JJavaError) as error:
-        text = str(error.java_exception.toString() if isinstance(error, Py4JJavaError) else error)
-        _, is_ours, message = text.partition(f"{InputError.__name__}: ")
-        cause = input_paths.scrub(message if is_ours else text, paths, options.secrets)
-        raise InputError(
-            cause if is_ours else f"cannot read {name}: {cause.partition(' SQLSTATE')[0]}"
-        ) from None
+        text = error.java_exception.toString() if isinstance(error, Py4JJavaError) else str(error)
+        cause = input_paths.scrub(text.split("Most recent failure: ")[-1], paths, options.secrets)
+        raise InputError(f"cannot read {name}: {cause.partition(' SQLSTATE')[0]}") from None

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as T
 
+from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
 from sparkmine.io.columns import DROPPED, SKIP_ADVICE, Drop, Field, fold
 from sparkmine.io.input_options import InputOptions
@@ -22,8 +23,9 @@ _MARKS = dict.fromkeys(["yes", "y", "t", "x"], True) | dict.fromkeys(["no", "n",
 
 
 def read(table: Table, options: InputOptions) -> Source:
-    kept = carried([*options.basket_col, *options.keep])
-    columns = [name for name in table.columns if fold(name) not in set(map(fold, kept))]
+    kept = carried(options.basket_col, options.keep)
+    taken = {fold(field.column) for field in kept.values()}
+    columns = [name for name in table.columns if fold(name) not in taken]
     if not columns:
         raise InputError(f"{table.name} has no columns left to make items of")
     one_hot = _is_one_hot(table, columns) if options.one_hot is None else options.one_hot
@@ -37,7 +39,7 @@ def read(table: Table, options: InputOptions) -> Source:
     maker = ItemMaker(table.name, columns, one_hot, bool(options.one_hot), options.skip_bad_rows)
     items = T.StructField("items", T.ArrayType(T.StringType()))
     schema = T.StructType([*frame.schema.fields[: len(kept)], items, T.StructField(DROPPED, T.ByteType())])
-    return a_basket_a_row(frame.mapInArrow(maker.make, schema), kept, sorted({*table.drops, Drop.BAD_ROW}))
+    return a_basket_a_row(on_executors(frame, maker.make, schema), kept, {*table.drops, Drop.BAD_ROW})
 
 
 def _is_one_hot(table: Table, columns: Sequence[str]) -> bool:

@@ -28,7 +28,8 @@ def read(table: Table, options: InputOptions) -> Source:
             "add --basket-col and --item-col, for a column of baskets --items-col, or for a row of "
             "attributes --layout table"
         )
-    frame = table.select({**carried(options.keep), "items": Field(column)})
+    kept = carried((), options.keep)
+    frame = table.select({**kept, "items": Field(column)})
     kind, drops = frame.schema["items"].dataType, set(table.drops)
     if isinstance(kind, T.StringType):
         frame, drops = _split_cells(frame, table, column, options), drops | {Drop.BAD_ROW}
@@ -37,7 +38,7 @@ def read(table: Table, options: InputOptions) -> Source:
         raise InputError(
             f"{table.name}: {column} holds {kind.simpleString()}, not an array or delimited text{advice}"
         )
-    return replace(a_basket_a_row(frame, options.keep, sorted(drops)), names=table.item_names())
+    return replace(a_basket_a_row(frame, kept, drops), names=table.item_names())
 
 
 def _split_cells(frame: DataFrame, table: Table, column: str, options: InputOptions) -> DataFrame:

@@ -8,12 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
-from sparkmine.io.columns import DROPPED, Drop, Field, fold
+from sparkmine.io.columns import DROPPED, Drop, Field
 from sparkmine.io.input_options import InputOptions
-from sparkmine.io.layouts.rows import carried, count_dropped
+from sparkmine.io.layouts.rows import as_given, carried, count_dropped
 from sparkmine.io.source import COUNTERS, USED, Source
-from sparkmine.io.table import Table, is_atomic, quoted
+from sparkmine.io.table import Table, is_atomic
 
 _RETURNED = COUNTERS[Drop.RETURNED]
 _QUANTITIES = "_quantities"
@@ -23,7 +24,8 @@ _ROUNDING = 1e-12
 
 def read(table: Table, options: InputOptions) -> Source:
     assert options.item_col is not None
-    keys = _keys(options)
+    # Kept columns join the key, so that each group's baskets are those of a run on its lines alone.
+    keys = carried(options.basket_col, options.keep, Drop.NO_BASKET_KEY)
     fields = {**keys, "_item": Field(options.item_col, if_blank=Drop.NO_ITEM)}
     drops = {*table.drops, Drop.NO_BASKET_KEY, Drop.NO_ITEM}
     lists = {"items": "_item"}
@@ -37,25 +39,22 @@ def read(table: Table, options: InputOptions) -> Source:
             raise InputError(f"{table.name}: {field.column} holds {kind.simpleString()}, not single values")
 
     # Dropped lines form groups of their own, which hold only a count. So one shuffle does it all.
-    groups = lines.groupBy(*map(quoted, keys), DROPPED).agg(
+    groups = lines.groupBy(*keys, DROPPED).agg(
         *(
             F.expr(f"collect_list(IF({DROPPED} IS NULL, {cell}, NULL)) AS {name}")
             for name, cell in lists.items()
         ),
         F.expr(f"count({DROPPED}) AS _count"),
     )
-    counters = {USED: f"CAST(size(items) AS LONG) AS {USED}", **count_dropped(sorted(drops), "_count")}
-    frame = groups.selectExpr(
-        *map(quoted, keys),
-        *(f"IF({DROPPED} IS NULL, {name}, NULL) AS {name}" for name in lists),
-        *counters.values(),
-    )
+    counters = {USED: f"CAST(size(items) AS LONG) AS {USED}", **count_dropped(drops, "_count")}
+    in_use = [f"IF({DROPPED} IS NULL, {name}, NULL) AS {name}" for name in lists]
+    frame, counted = groups.selectExpr(*keys, *in_use, *counters.values()), tuple(counters)
+    if options.quantity_col:
+        kept = [field for field in frame.schema if field.name != _QUANTITIES]
+        schema = T.StructType([*kept, T.StructField(_RETURNED, T.LongType())])
+        frame, counted = on_executors(frame, net_quantities, schema), (*counted, _RETURNED)
     names = _names(table, options.item_col, options.name_col) if options.name_col else None
-    if not options.quantity_col:
-        return Source(frame, tuple(counters), names=names)
-    kept = [field for field in frame.schema if field.name != _QUANTITIES]
-    schema = T.StructType([*kept, T.StructField(_RETURNED, T.LongType())])
-    return Source(frame.mapInArrow(net_quantities, schema), (*counters, _RETURNED), names=names)
+    return Source(frame.selectExpr(*as_given(keys), "items", *counted), counted, names=names)
 
 
 def net_quantities(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -83,13 +82,6 @@ def _is_bought(baskets: np.ndarray, items: pa.Array, quantities: np.ndarray) -> 
         net, gross = np.bincount(pairs, quantities[lines]), np.bincount(pairs, np.abs(quantities[lines]))
         bought[lines] = (net > _ROUNDING * gross)[pairs]
     return bought
-
-
-def _keys(options: InputOptions) -> dict[str, Field]:
-    """Kept columns join the key, so that each group's baskets are those of a run on its lines alone."""
-    spelling = {fold(name): name for name in options.keep}
-    keys = carried((spelling.get(fold(name), name) for name in options.basket_col), Drop.NO_BASKET_KEY)
-    return keys | carried(name for name in options.keep if name not in keys)
 
 
 def _names(table: Table, item_col: str, name_col: str) -> DataFrame:

@@ -1,6 +1,6 @@
 """What the layouts share: the columns that they carry through, and the counting of dropped rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyspark.sql import DataFrame
 
@@ -10,22 +10,32 @@ from sparkmine.io.source import COUNTERS, Source
 from sparkmine.io.table import quoted
 
 
-def carried(names: Iterable[str], if_blank: Drop | None = None) -> dict[str, Field]:
-    """Fields that come out beside `items`, under the names that the caller gave."""
-    fields = {name: Field(name, if_blank=if_blank) for name in names}
-    if "items" in map(fold, fields):
+def carried(keys: Iterable[str], keep: Sequence[str], if_no_key: Drop | None = None) -> dict[str, Field]:
+    """The fields that come out beside `items`. They travel under plain names: `mapInArrow` trips on a dot."""
+    fields = {fold(name): Field(name, if_blank=if_no_key) for name in keys}
+    for name in keep:
+        fields[fold(name)] = fields.get(fold(name), Field(name))._replace(column=name)
+    if "items" in fields:
         raise OptionError(
-            "a column named items cannot be a basket key or a group: that name is for the baskets"
+            "a column named items cannot be a basket key or a group: the baskets take that name"
         )
-    return fields
+    return {f"_carried_{index}": field for index, field in enumerate(fields.values())}
+
+
+def as_given(fields: Mapping[str, Field]) -> list[str]:
+    """SQL that gives the carried fields the names that the caller used."""
+    return [f"{name} AS {quoted(field.column)}" for name, field in fields.items()]
 
 
 def count_dropped(drops: Iterable[Drop], rows: str) -> dict[str, str]:
     """SQL for each counter, where a row of the frame stands for `rows` rows of the input."""
-    return {COUNTERS[drop]: f"IF({DROPPED} = {drop.value}, {rows}, 0L) AS {COUNTERS[drop]}" for drop in drops}
+    return {
+        COUNTERS[drop]: f"IF({DROPPED} = {drop.value}, {rows}, 0L) AS {COUNTERS[drop]}"
+        for drop in sorted(drops)
+    }
 
 
-def a_basket_a_row(frame: DataFrame, kept: Iterable[str], drops: Iterable[Drop]) -> Source:
+def a_basket_a_row(frame: DataFrame, kept: Mapping[str, Field], drops: Iterable[Drop]) -> Source:
     counters = count_dropped(drops, "1L")
     items = f"IF({DROPPED} IS NULL, items, NULL) AS items" if counters else "items"
-    return Source(frame.selectExpr(*map(quoted, kept), items, *counters.values()), tuple(counters))
+    return Source(frame.selectExpr(*as_given(kept), items, *counters.values()), tuple(counters))

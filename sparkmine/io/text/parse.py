@@ -22,6 +22,7 @@ ITEMS = "items"  # the one column of a file with a basket a line
 END_OF_FILE = -1
 
 _LINES_IN_A_BATCH = 50_000
+_BLANKS = " \t\0\x1a"  # DOS ends a file with \x1a
 
 
 class Split(NamedTuple):
@@ -149,9 +150,12 @@ class _Rows:
         lines = (
             self.lines if len(self.lines) == len(self.dropped) else self.lines.take(self.records.first_lines)
         )
-        content = pc.ascii_ltrim(lines, f' \t\x1a\0"{sep}')  # DOS ends a file with \x1a
-        is_one_line = np.diff(self.records.first_lines, append=self.records.lines_used) == 1
-        self._drop((pc.binary_length(content).to_numpy() == 0) & is_one_line, Drop.BLANK_LINE)
+        maybe = np.flatnonzero(pc.binary_length(pc.ascii_ltrim(lines, f'{_BLANKS}"{sep}')).to_numpy() == 0)
+        if len(maybe):
+            cells = self.records.cells.take(maybe)
+            filled = pc.binary_length(pc.ascii_ltrim(cells.flatten(), _BLANKS)).to_numpy() > 0
+            blank = np.delete(maybe, pc.list_parent_indices(cells).to_numpy()[filled])
+            self._drop(np.isin(np.arange(len(lines)), blank), Drop.BLANK_LINE)
         if sep == WHITESPACE:
             for mark in COMMENT_MARKS:
                 self._drop(mask(pc.starts_with(lines, mark)), Drop.COMMENT)

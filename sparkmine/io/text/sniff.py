@@ -1,10 +1,9 @@
 """A text file's separator and header, found from its head. Where the head leaves doubt, the user is asked."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -102,7 +101,7 @@ def sniff_baskets(heads: Sequence[Head], options: InputOptions) -> list[Sniffed]
         split = _split(head, sep or usual, first)
         if options.layout is None and options.header is None:
             _refuse_table(head, split)
-        skip = split.lines[0][1] if options.header and split.rows else first
+        skip = split.lines[max(_title_rows(split) - 1, 0)][1] if options.header and split.rows else first
         sniffed.append(Sniffed(Dialect(split.sep, skip), [], split.has_line_breaks))
     return sniffed
 
@@ -204,12 +203,25 @@ def _refuse_table(head: Head, split: _Split) -> None:
             "--items-col, or for a basket a line --layout baskets (--header or --no-header says what that "
             "first row is)"
         )
-    gaps = [index for index in range(1, len(split.rows)) if split.lines[index][0] > split.lines[index - 1][1]]
-    if len(gaps) == 1 and gaps[0] <= 5 < len(split.rows) / 4 and _stands_alone(split.rows, 0):
-        title = listed(split.rows[0])
-        warnings.warn(
-            f"{head.name} starts with what may be a title ({title}), read as a basket", stacklevel=1
+    if _title_rows(split):
+        advice = "add --header to skip it, or --no-header if it is a basket"
+        raise InputError(
+            f"{head.name} starts with what looks like a title ({listed(split.rows[0])}): {advice}"
         )
+
+
+def _title_rows(split: _Split) -> int:
+    """How many top rows are remarks, or stand above the only blank line with words seen nowhere else."""
+    rows = split.rows
+    remarks = len(list(takewhile(lambda row: row[0].startswith(("# ", "```")), rows)))
+    gaps = [index for index in range(1, len(rows)) if split.lines[index][0] > split.lines[index - 1][1]]
+    is_set_apart = len(gaps) == 1 and gaps[0] <= 5 < len(rows) / 4
+    has_words = bool(rows) and not all(map(_is_figure, rows[0]))
+    return (
+        gaps[0]
+        if is_set_apart and has_words and all(_stands_alone(rows, row) for row in range(gaps[0]))
+        else remarks
+    )
 
 
 def _looks_tabular(split: _Split) -> bool:

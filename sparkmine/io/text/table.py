@@ -7,13 +7,15 @@ from functools import reduce
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
 
+from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
 from sparkmine.io import paths, where
 from sparkmine.io.columns import DROPPED, Drop, Field, Kind, find_column, fold, matches
 from sparkmine.io.files import Files
 from sparkmine.io.input_options import WHITESPACE, InputOptions
-from sparkmine.io.table import SAMPLE_ROWS, filter_rows, quoted
+from sparkmine.io.table import SAMPLE_ROWS, filter_rows
 from sparkmine.io.text import values
 from sparkmine.io.text.head import Head, is_wide, read_heads, wrong_encoding
 from sparkmine.io.text.parse import END_OF_FILE, ITEMS, Parser
@@ -112,10 +114,10 @@ class TextTable:
             return self._sniffed
         condition, fields = self._typed(parts)
         rows = [
-            (index, *(self._folder_value(head, field) for field in fields.values()))
+            (*(self._folder_value(head, field) for field in fields.values()), index)
             for index, (head, _) in enumerate(self._sniffed)
         ]
-        folders = self._spark.createDataFrame(rows, f"file long, {self._schema(fields)}")
+        folders = self._spark.createDataFrame(rows, self._schema(fields).add("file", T.LongType()))
         kept = filter_rows(folders, condition, self._all_columns, keep_unread=False).collect()
         return [self._sniffed[index] for index in sorted(row["file"] for row in kept)]
 
@@ -129,23 +131,23 @@ class TextTable:
             raise InputError(f"{head.name}: {field.column} {cell!r} {error}") from None
 
     def _scan(self, files: Sequence[File], fields: Mapping[str, Field]) -> DataFrame:
-        schema = f"{self._schema(fields)}, {DROPPED} tinyint"
+        schema = self._schema(fields).add(DROPPED, T.ByteType())
         by_dialect: dict[Dialect, list[File]] = defaultdict(list)
         for file in files:
             by_dialect[file[1].dialect].append(file)
         scans = []
         for alike in by_dialect.values():
             parser = self._parser(alike, fields)
-            scans += [lines.mapInArrow(parser.parse, schema) for lines in self._lines(alike)]
+            scans += [on_executors(lines, parser.parse, schema) for lines in self._lines(alike)]
         return reduce(lambda a, b: a.union(b), scans) if scans else self._spark.createDataFrame([], schema)
 
-    def _schema(self, fields: Mapping[str, Field]) -> str:
-        def kind(field: Field) -> str:
+    def _schema(self, fields: Mapping[str, Field]) -> T.StructType:
+        def kind(field: Field) -> T.DataType:
             if field.column == ITEMS and not any(each.dialect.header for _, each in self._sniffed):
-                return "array<string>"
-            return "double" if field.kind == "number" else "string"
+                return T.ArrayType(T.StringType())
+            return T.DoubleType() if field.kind == "number" else T.StringType()
 
-        return ", ".join(f"{quoted(name)} {kind(field)}" for name, field in fields.items())
+        return T.StructType([T.StructField(name, kind(field)) for name, field in fields.items()])
 
     def _parser(self, files: Sequence[File], fields: Mapping[str, Field]) -> Parser:
         head, (dialect, _, _) = files[0]
