@@ -77,6 +77,11 @@ class Options:
     def wants_basis(self) -> bool:
         return self.rules in ("minmax", "basis")
 
+    @property
+    def work_limit(self) -> int:
+        """The most that is found on the way to an answer. A low `max_results` limits only the answer."""
+        return max(self.max_results, DEFAULT_MAX_RESULTS)
+
     def count_for(self, baskets: int) -> int:
         """The lowest count that meets the thresholds among this many baskets."""
         count = self.min_count or 1

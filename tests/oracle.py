@@ -77,7 +77,9 @@ def is_redundant(baskets, left, right):
 
 
 def fisher(n, both, left, right):
-    return sum(comb(left, k) * comb(n - left, right - k) for k in range(both, min(left, right) + 1)) / comb(n, right)
+    return sum(comb(left, k) * comb(n - left, right - k) for k in range(both, min(left, right) + 1)) / comb(
+        n, right
+    )
 
 
 def ancestors(item, taxonomy):
@@ -94,7 +96,9 @@ def mine(baskets, *, min_count=None, top_k=None, itemsets="all", rules="all", ta
 
     def is_wanted(x):
         lists = (options.get("containing"), options.get("consequent"))
-        return len(x) <= (options.get("max_length") or len(x)) and all(x & set(each) for each in lists if each)
+        return len(x) <= (options.get("max_length") or len(x)) and all(
+            x & set(each) for each in lists if each
+        )
 
     def at(threshold):
         found = frequent(baskets, threshold)

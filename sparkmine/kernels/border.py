@@ -19,7 +19,9 @@ def with_border(sampled: Intervals, search: Search) -> Intervals:
     """
     lengths = sampled.bottoms.lengths
     index = SetIndex(sampled.bottoms.take((lengths > 1) & (lengths < search.max_length)))
-    border = collect((Intervals.plain(sets) for sets, _ in join(index, bool(search.roots.all()))), search.limit)
+    border = collect(
+        (Intervals.plain(sets) for sets, _ in join(index, bool(search.roots.all()))), search.limit
+    )
     roots = Intervals.plain(Sets.of_width(np.flatnonzero(search.roots), 1))
     return Intervals.concat([sampled, roots, border]).merged()
 

@@ -30,9 +30,14 @@ def levels(baskets: Sets, search: Search) -> Iterator[Intervals]:
         index = SetIndex(level.bottoms)
         if length == 1:
             pairs = Intervals.plain(*frequent_pairs(baskets, search))
-            generators = pairs.take(_is_free(pairs.bottoms, index.find(pairs.bottoms.drop_each()), level, all_roots))
+            generators = pairs.take(
+                _is_free(pairs.bottoms, index.find(pairs.bottoms.drop_each()), level, all_roots)
+            )
         else:
-            free = (sets.take(_is_free(sets, subsets, level, all_roots)) for sets, subsets in join(index, all_roots))
+            free = (
+                sets.take(_is_free(sets, subsets, level, all_roots))
+                for sets, subsets in join(index, all_roots)
+            )
             generators = collect((keep_frequent(sets, baskets, search) for sets in free), search.limit)
         length += 1
 

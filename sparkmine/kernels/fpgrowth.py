@@ -74,7 +74,9 @@ def fpgrowth(baskets: Sets, search: Search, weights: Array | None = None) -> Pat
         capacity = min(search.limit, capacity * 8)
 
 
-def _grow(tree: FPTree, labels: Array, suffix: Array, min_count: int, scratch: _Scratch, out: _Output) -> None:
+def _grow(
+    tree: FPTree, labels: Array, suffix: Array, min_count: int, scratch: _Scratch, out: _Output
+) -> None:
     """Write the patterns that extend `suffix`, whose conditional tree this is; `labels` names its items."""
     item = -1
     while True:
@@ -135,7 +137,7 @@ def _grow_until_sparse(
             scratch.labels[k] = labels[seen[k]]
         words = (support + 63) // 64 if frequent > 1 and pattern[ROOM] > 1 else 0
         cost = frequent * (frequent + 1) // 2 * words
-        if frequent > _BITMAP_COLUMNS or cost > min(_BITMAP_WORDS, _TREE_COST + _TREE_ITEM_COST * length):
+        if frequent > _BITMAP_COLUMNS or cost > min(len(scratch.bitmaps), _TREE_COST + _TREE_ITEM_COST * length):
             return item, frequent
         if words:
             fill_bitmaps(items, base, seen[:frequent], words, scratch.pending, scratch.bitmaps)

@@ -52,7 +52,9 @@ class FPTree(NamedTuple):
         _count_nodes(offsets, items, shared_by_row, sizes)
         header = offsets_of(sizes * linked)
         # Nodes of other items are written too, all to one spare row: that is quicker than a branch.
-        nodes = np.empty((header[-1] + 1, 3), np.uint32 if max(weights.sum(), len(items)) < 2**32 else np.int64)
+        nodes = np.empty(
+            (header[-1] + 1, 3), np.uint32 if max(weights.sum(), len(items)) < 2**32 else np.int64
+        )
         ends, below = np.where(linked, header[1:], header[-1]), np.zeros(len(linked) + 1, np.int64)
         _link_nodes(offsets, items, order, shared, weights, linked, whole, ends, below, nodes)
         return cls(items, header, nodes)

@@ -22,6 +22,11 @@ class SetIndex:
         """A mask that keeps one of each set."""
         return self.firsts == np.arange(self.sets.rows)
 
+    @property
+    def codes(self) -> Array:
+        """For each set, its position among those that `is_first` keeps."""
+        return (np.cumsum(self.is_first) - 1)[self.firsts]
+
     def find(self, queries: Sets) -> Array:
         """The position of each query, or `ABSENT`."""
         return self._probe(queries, insert=False)

@@ -51,9 +51,8 @@ class Intervals(NamedTuple):
     def merged(self) -> "Intervals":
         """Candidates: one for each bottom, with the union of its extras and no count."""
         index = SetIndex(self.bottoms)
-        rows = (np.cumsum(index.is_first) - 1)[index.firsts]
         bottoms = self.bottoms.take(index.is_first)
-        pairs = np.unique(rows[self.extras.owners] << 32 | self.extras.items)
+        pairs = np.unique(index.codes[self.extras.owners] << 32 | self.extras.items)
         extras = Sets(offsets_of(np.bincount(pairs >> 32, minlength=bottoms.rows)), pairs.astype(np.int32))
         return Intervals(bottoms, extras, np.zeros(bottoms.rows, np.int64))
 
@@ -105,7 +104,13 @@ def _measure(parents: Array, items: Array, lengths: Array) -> None:
 
 @kernel
 def _spell(
-    parents: Array, items: Array, ends: Array, b_offsets: Array, bottoms: Array, e_offsets: Array, extras: Array
+    parents: Array,
+    items: Array,
+    ends: Array,
+    b_offsets: Array,
+    bottoms: Array,
+    e_offsets: Array,
+    extras: Array,
 ) -> None:
     for row in range(len(ends)):
         b, e, entry = b_offsets[row], e_offsets[row], ends[row]

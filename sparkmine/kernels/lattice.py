@@ -24,6 +24,14 @@ class Lattice:
         self.cover, self.baskets, self.disjoint = cover, baskets, disjoint
         self._listed: Itemsets | None = None
 
+    def at(self, min_count: int) -> "Lattice":
+        """The same at a higher threshold."""
+        return Lattice(self.cover.take(self.cover.counts >= min_count), self.baskets, self.disjoint)
+
+    @cached_property
+    def frequent_items(self) -> int:
+        return len(np.union1d(self.cover.bottoms.items, self.cover.extras.items))
+
     def itemsets(self, kind: str, max_length: int, limit: int) -> Itemsets:
         """Those of one kind, in order. Raises `Overflow` past the limit."""
         if kind == "all":
@@ -46,7 +54,7 @@ class Lattice:
 
     @cached_property
     def maximal(self) -> Itemsets:
-        return self.closed.take(_is_maximal(_rarest_last(self.closed.sets)[0]))
+        return self.closed.take(_is_maximal(self.ranked_closed))
 
     @cached_property
     def generators(self) -> Itemsets:
@@ -74,19 +82,23 @@ class Lattice:
 
     def closures(self, sets: Sets) -> Array:
         """Where in `closed` the closure of each itemset is: the most frequent one that holds it."""
-        closed, sets = _rarest_last(self.closed.sets, sets)
-        return Candidates(sets).first_holders(closed)
+        return Candidates(sets.recode(self.ranks)).first_holders(self.ranked_closed)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """The items numbered as the recount wants them, by how many closed itemsets they are in."""
+        return np.argsort(np.argsort(-np.bincount(self.closed.sets.items), kind="stable"))
+
+    @cached_property
+    def ranked_closed(self) -> Sets:
+        return self.closed.sets.recode(self.ranks)
 
     @cached_property
     def _known(self) -> tuple[SetIndex, Array]:
-        known = self._listed or Itemsets.concat([Itemsets(self.cover.bottoms, self.cover.counts), self.closed])
+        known = self._listed or Itemsets.concat(
+            [Itemsets(self.cover.bottoms, self.cover.counts), self.closed]
+        )
         return SetIndex(known.sets), np.append(known.counts, 0)
-
-
-def _rarest_last(sets: Sets, *others: Sets) -> list[Sets]:
-    """Number the items as the recount wants them, by how many of `sets` they are in."""
-    ranks = np.argsort(np.argsort(-np.bincount(sets.items), kind="stable"))
-    return [each.recode(ranks) for each in (sets, *others)]
 
 
 def _is_maximal(distinct: Sets) -> Array:

@@ -87,7 +87,13 @@ def _measure(bottoms: Array, extras: Array, max_length: int, sizes: Array, entri
 
 @kernel
 def _spell(
-    b_offsets: Array, bottoms: Array, e_offsets: Array, extras: Array, max_length: int, offsets: Array, out: Array
+    b_offsets: Array,
+    bottoms: Array,
+    e_offsets: Array,
+    extras: Array,
+    max_length: int,
+    offsets: Array,
+    out: Array,
 ) -> None:
     """Start from each bottom; each extra in turn is inserted in a copy of every itemset so far."""
     rows = end = 0

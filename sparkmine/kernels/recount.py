@@ -19,7 +19,7 @@ _TILE_WORDS = 256  # the prefix stack of a tile stays in the first-level cache
 _BITMAP_WORDS = 2**22
 
 # What to find out besides the counts.
-_COUNTS, _FIRST_HOLDERS, _COMMON_EXTRAS, _CELLS = range(4)
+_COUNTS, _FIRST_HOLDERS, _HOLDERS, _COMMON_EXTRAS, _CELLS = range(5)
 
 
 class Cells(NamedTuple):
@@ -31,6 +31,10 @@ class Cells(NamedTuple):
     keys: Sets
     weights: Array
 
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
     @classmethod
     def total(cls, parts: "list[Cells]") -> "Cells":
         weights = np.concatenate([np.empty(0, np.int64), *(part.weights for part in parts)])
@@ -39,7 +43,7 @@ class Cells(NamedTuple):
 
 class _Findings(NamedTuple):
     counts: Array
-    firsts: Array  # where in `items` the first holder starts
+    firsts: Array  # where in `items` the first holder starts; or, for all holders, where to stop
     common: Array  # by entry of the extras
     cell_lengths: Array
     cell_items: Array
@@ -69,6 +73,13 @@ class Candidates:
         starts = self._scan(baskets, _FIRST_HOLDERS).firsts
         return np.searchsorted(baskets.offsets, starts, "right") - 1
 
+    def holders(self, baskets: Sets, stops: Array, room: int) -> tuple[Array, Array]:
+        """Pairs of a bottom and a basket before its stop that holds it: at most `room`, sorted."""
+        found = self._scan(baskets, _HOLDERS, room + 1, baskets.offsets[stops])
+        bottoms, starts = (column[: found.cells_used[0]] for column in (found.cell_lengths, found.cell_items))
+        order = np.argsort(bottoms, kind="stable")
+        return bottoms[order].astype(np.int64), baskets.owners[starts[order]]
+
     def common_extras(self, baskets: Sets) -> Sets:
         """The extras that are in every basket that holds their bottom."""
         return self._extras.where(self._scan(baskets, _COMMON_EXTRAS).common)
@@ -82,13 +93,13 @@ class Candidates:
         keys = Sets(offsets_of(found.cell_lengths[:cells]), found.cell_items[:entries])
         return found.counts, Cells(*sum_equal(keys, np.ones(cells, np.int64)))
 
-    def _scan(self, baskets: Sets, goal: int, room: int = 1) -> _Findings:
+    def _scan(self, baskets: Sets, goal: int, room: int = 1, stops: Array | None = None) -> _Findings:
         n_items = max(self._span, baskets.span)
         linked = np.zeros(n_items, bool)
         linked[self._roots] = True
         found = _Findings(
             counts=np.zeros(self.size, np.int64),
-            firsts=np.full(self.size, ABSENT),
+            firsts=np.full(self.size, ABSENT) if stops is None else stops,
             common=np.ones(len(self._extras.items), bool),
             cell_lengths=np.empty(room, np.int32),
             cell_items=np.empty(room, np.int32),
@@ -100,7 +111,9 @@ class Candidates:
 
 
 @kernel
-def _scan(tree: FPTree, paths: Sets, shared: Array, order: Array, extras: Sets, goal: int, found: _Findings) -> None:
+def _scan(
+    tree: FPTree, paths: Sets, shared: Array, order: Array, extras: Sets, goal: int, found: _Findings
+) -> None:
     n_items = len(tree.header) - 1
     column_of, columns = np.full(n_items, ABSENT), np.empty(n_items, np.int64)
     pending, bitmaps = np.empty(n_items, np.uint64), np.empty(max(n_items, _BITMAP_WORDS), np.uint64)
@@ -141,6 +154,8 @@ def _scan(tree: FPTree, paths: Sets, shared: Array, order: Array, extras: Sets, 
                     found.counts[candidate] += sizes[known - 1]
                     if goal == _FIRST_HOLDERS:
                         found.firsts[candidate] = tile[_first_bit(holders), START]
+                    elif goal == _HOLDERS:
+                        _note_holders(candidate, holders, tile, found)
                     elif goal == _COMMON_EXTRAS:
                         _note_common(candidate, extras, holders, column_of, bitmaps, found.common)
                     elif goal == _CELLS:
@@ -169,6 +184,20 @@ def _first_bit(bitmap: Array) -> int:
     while not bitmap[word]:
         word += 1
     return 64 * word + lowest_bit(bitmap[word])
+
+
+@inline
+def _note_holders(candidate: int, holders: Array, tile: Array, found: _Findings) -> None:
+    used = found.cells_used
+    for word in range(len(holders)):
+        left = holders[word]
+        while left:
+            start = tile[64 * word + lowest_bit(left), START]
+            if start >= found.firsts[candidate]:
+                return
+            found.cell_lengths[used[0]], found.cell_items[used[0]] = candidate, start
+            used[0] += 1
+            left &= left - np.uint64(1)
 
 
 @inline

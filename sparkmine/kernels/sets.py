@@ -79,6 +79,10 @@ class Sets(NamedTuple):
         starts = self.offsets[rows]
         return self.spans(starts, self.offsets[rows + 1] - starts)
 
+    def take_ascending(self, rows: Array) -> "Sets":
+        """As `take` of distinct positions in order, with no copy where that is all of them."""
+        return self if len(rows) == self.rows else self.take(rows)
+
     def spans(self, starts: Array, lengths: Array) -> "Sets":
         """The sets made of these stretches of `items`."""
         offsets = offsets_of(lengths)

@@ -1,0 +1,76 @@
+"""Running code on executors, and all that differs between classic Spark and Spark Connect."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
+
+from sparkmine import errors
+
+BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+
+_OUR_ERROR = re.compile(r"sparkmine\.errors\.(\w+): (.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
+
+
+class Capacity(NamedTuple):
+    cores: int
+    is_local: bool  # if so, the number of cores cannot grow during a run
+
+
+def capacity(spark: SparkSession) -> Capacity:
+    is_local = bool(re.fullmatch(r"local(\[.*])?", _setting(spark, "spark.master")))
+    if context := _context(spark):
+        return Capacity(context.defaultParallelism, is_local)
+    last = spark.range(2**20).selectExpr("max(spark_partition_id())").collect()[0][0]
+    return Capacity(last + 1, is_local)
+
+
+def on_executors(frame: DataFrame, function: BatchFunction, schema: StructType) -> DataFrame:
+    """`mapInArrow`. The function's output must match the schema: Spark does not check it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none is used
+        return frame.mapInArrow(function, schema)  # type: ignore[arg-type]
+
+
+@contextmanager
+def described(spark: SparkSession, description: str) -> Iterator[None]:
+    """Name this thread's jobs in the Spark UI."""
+    context = _context(spark)
+    if context is None:
+        yield
+        return
+    before = context.getLocalProperty("spark.job.description")
+    context.setJobDescription(description)
+    try:
+        yield
+    finally:
+        context.setJobDescription(before)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raise a `SparkmineError` that was raised in a task as itself, and not inside Spark's stack traces."""
+    try:
+        yield
+    except errors.SparkmineError:
+        raise
+    except Exception as error:
+        if found := _OUR_ERROR.search(str(error)):
+            raise getattr(errors, found[1], errors.SparkmineError)(found[2]) from None
+        raise
+
+
+def _context(spark: SparkSession) -> Any:
+    return None if type(spark).__module__.startswith("pyspark.sql.connect") else spark.sparkContext
+
+
+def _setting(spark: SparkSession, name: str) -> str:
+    try:
+        return spark.conf.get(name, "") or ""
+    except Exception:  # hosted modes refuse to tell, each with an error of its own
+        return ""

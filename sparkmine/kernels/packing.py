@@ -1,0 +1,107 @@
+"""Baskets in few bytes, and the loops over them that come before any mining."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkmine.kernels.bits import scramble
+from sparkmine.kernels.jit import kernel
+from sparkmine.kernels.sets import Array, Sets, offsets_of
+
+
+class Packed(NamedTuple):
+    """Sets in the narrowest types that hold them."""
+
+    lengths: Array
+    items: Array
+
+    @classmethod
+    def of(cls, sets: Sets) -> "Packed":
+        return cls(narrow(sets.lengths), narrow(sets.items))
+
+
+def narrow(numbers: Array) -> Array:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def unpack(parts: Sequence[Packed]) -> Sets:
+    lengths, items = zip(*parts or [Packed.of(Sets.empty(0))], strict=True)
+    return Sets(offsets_of(np.concatenate(lengths)), np.concatenate(items, dtype=np.int32))
+
+
+def clean(raw: Sets, item_hashes: Array) -> tuple[Sets, Array, Array]:
+    """Unsorted baskets less their repeats and their items of -1, each item's count, and each basket's hash.
+
+    A basket's hash depends on its items' hashes, and not on their order.
+    """
+    cleaned = Sets(np.zeros_like(raw.offsets), np.empty(len(raw.items) + 1, np.int32))
+    last_rows, counts = np.full(len(item_hashes), -1), np.zeros(len(item_hashes), np.int64)
+    hashes = np.empty(raw.rows, np.uint32)
+    _clean(*raw, item_hashes.view(np.int64), last_rows, *cleaned, counts, hashes)
+    return Sets(cleaned.offsets, cleaned.items[: cleaned.offsets[-1]]), counts, hashes
+
+
+def cut(
+    baskets: Sets, first_units: Array, parts: Array, first_root: int, wanted: Array
+) -> tuple[Sets, Array]:
+    """Split baskets by item: for each part with a root in a basket, the basket up to the last such root.
+
+    Basket `k` has `parts[k]` parts, which are the units from `first_units[k]` on, and root `r` is in part
+    `r % parts[k]`. Returns the cut baskets and the unit of each, for units where `wanted` is true.
+    """
+    cuts = np.empty((3, min(len(baskets.items), int(parts.sum())) + 1), np.int64)
+    last_rows = np.full(len(wanted), -1)
+    starts, lengths, units = cuts[
+        :, : _cut(*baskets, first_units, parts, first_root, wanted, last_rows, cuts)
+    ]
+    return baskets.spans(starts, lengths), units
+
+
+@kernel
+def _clean(
+    offsets: Array,
+    items: Array,
+    item_hashes: Array,
+    last_rows: Array,
+    out_offsets: Array,
+    out: Array,
+    counts: Array,
+    hashes: Array,
+) -> None:
+    end = 0
+    for row in range(len(hashes)):
+        total = 0
+        for item in items[offsets[row] : offsets[row + 1]]:
+            if item >= 0 and last_rows[item] != row:
+                last_rows[item] = row
+                counts[item] += 1
+                total += item_hashes[item]
+                out[np.uint64(end)] = item
+                end += 1
+        out_offsets[row + 1], hashes[row] = end, scramble(total)
+
+
+@kernel
+def _cut(
+    offsets: Array,
+    items: Array,
+    first_units: Array,
+    parts: Array,
+    first_root: int,
+    wanted: Array,
+    last_rows: Array,
+    cuts: Array,
+) -> int:
+    used = 0
+    for row in range(len(parts)):
+        start, at, unseen = offsets[row], offsets[row + 1] - 1, parts[row]
+        while unseen and at >= start and items[at] >= first_root:
+            unit = first_units[row] + np.uint32(items[at]) % np.uint32(parts[row])
+            is_new = last_rows[unit] != row
+            last_rows[unit] = row
+            cuts[0, used], cuts[1, used], cuts[2, used] = start, at + 1 - start, unit
+            used += is_new & wanted[unit]
+            unseen -= is_new
+            at -= 1
+    return used

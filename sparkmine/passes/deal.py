@@ -1,0 +1,126 @@
+"""Deal baskets to units of work, and units to tasks. A unit is one part of one chunk of one group."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkmine.kernels.packing import Packed, cut, narrow, unpack
+from sparkmine.kernels.sets import Array, Sets, offsets_of, ramps
+from sparkmine.passes.codes import sums_by_code
+from sparkmine.passes.dataset import Ranking
+from sparkmine.passes.encode import Block
+from sparkmine.passes.messages import Addressed
+from sparkmine.passes.plan import TASK_ENTRIES, Load, Plan
+from sparkmine.passes.totals import batched
+
+_BATCH_ENTRIES = 2**23  # fewer and larger messages than one from every block to every task
+
+
+class Hand(NamedTuple):
+    """Baskets dealt to one task."""
+
+    task: int
+    baskets: Packed
+    units: Array  # by basket
+    checksums: Array  # by unit of the task, of all the baskets of its chunk
+
+
+class Unit(NamedTuple):
+    group: int
+    part: int
+    baskets: Sets
+    checksum: int
+
+
+class Dealer:
+    def __init__(
+        self, ranking: Ranking, plans: Mapping[int, Plan], loads: Mapping[int, Load], cores: int
+    ) -> None:
+        self.ranking = ranking
+        by_group = np.zeros((max(plans) + 2, 4))  # a group with no plan has a fraction of zero
+        by_group[list(plans)] = list(plans.values())
+        self._chunks, self._parts = by_group[:, :2].T.astype(np.int64)
+        self._fractions = by_group[:, 3]
+        counts = self._chunks * self._parts
+        self._first_units = offsets_of(counts)
+        self._groups = np.repeat(np.arange(len(counts)), counts)
+        self._unit_parts = ramps(counts) % self._parts[self._groups]
+        sizes = [_unit_entries(plans[group], loads[group]) for group in self._groups.tolist()]
+        self.tasks, self._task_of = _assign(sizes, cores)
+
+    def deal(self, blocks: Iterator[Block], only: int | None = None) -> Addressed:
+        """Hands addressed to their tasks, or to one task only."""
+        tasks = range(self.tasks) if only is None else [only]
+        wanted = np.isin(self._task_of, tasks)
+        cuts = (self._cut(block, wanted) for block in blocks)
+        for batch in batched(cuts, lambda each: len(each[0].items), _BATCH_ENTRIES if only is None else 0):
+            baskets, units = (
+                Sets.concat([each[0] for each in batch]),
+                np.concatenate([each[1] for each in batch]),
+            )
+            checksums = sum(each[2] for each in batch)
+            rows_of, units_of = (
+                by_label(self._task_of[units], self.tasks),
+                by_label(self._task_of, self.tasks),
+            )
+            for task in tasks:
+                own = Packed.of(baskets.take_ascending(rows_of[task]))
+                yield task, Hand(task, own, narrow(units[rows_of[task]]), checksums[units_of[task]])
+
+    def units(self, hands: Iterator[Hand]) -> Iterator[Unit]:
+        """The units of the tasks that these hands were dealt to."""
+        by_task: dict[int, list[Hand]] = {}
+        for hand in hands:
+            by_task.setdefault(hand.task, []).append(hand)
+        for task in sorted(by_task):
+            own = np.flatnonzero(self._task_of == task)
+            checksums = np.sum([hand.checksums for hand in by_task[task]], axis=0)
+            labels = np.searchsorted(own, np.concatenate([hand.units for hand in by_task[task]]))
+            baskets = unpack([hand.baskets for hand in by_task.pop(task)])
+            rows_of = by_label(labels, len(own))
+            del labels
+            for unit, rows, checksum in zip(own, rows_of, checksums, strict=True):
+                yield Unit(
+                    int(self._groups[unit]),
+                    int(self._unit_parts[unit]),
+                    baskets.take_ascending(rows),
+                    checksum,
+                )
+
+    def _cut(self, block: Block, wanted: Array) -> tuple[Sets, Array, Array]:
+        """The block's cut baskets, the unit of each, and a checksum for every unit."""
+        groups = np.minimum(self.ranking.groups(block), len(self._fractions) - 1)
+        # By position and not by content, so sorted logs and equal baskets spread; and alike on a retry.
+        draws = np.random.default_rng(int(block.hashes.sum())).random(len(groups))
+        dealt = draws < self._fractions[groups]
+        groups, draws = groups[dealt], draws[dealt]
+        parts = self._parts[groups]
+        first_units = self._first_units[groups] + (draws * self._chunks[groups]).astype(np.int64) * parts
+        sums = sums_by_code(first_units, block.hashes[dealt].astype(np.int64), len(wanted))
+        baskets = self.ranking.baskets(block, dealt)
+        checksums = sums[np.arange(len(wanted)) - self._unit_parts]
+        return *cut(baskets, first_units, parts, self.ranking.first_root, wanted), checksums
+
+
+def by_label(labels: Array, n_labels: int) -> list[Array]:
+    """For each label, where it is."""
+    order = np.argsort(narrow(labels), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels, minlength=n_labels))[:-1])
+
+
+def _unit_entries(plan: Plan, load: Load) -> float:
+    copies = min(plan.parts, 1 + load.entries / load.baskets)
+    return (load.entries + 1) * plan.fraction / plan.chunks * copies / plan.parts
+
+
+def _assign(sizes: list[float], cores: int) -> tuple[int, Array]:
+    """How many tasks there are, and each unit's: the largest first, each to the lightest task."""
+    waves = max(1, int(np.ceil(sum(sizes) / (TASK_ENTRIES / 4) / cores)))
+    tasks = [(0.0, task) for task in range(min(len(sizes), waves * cores))]
+    task_of = np.empty(len(sizes), np.int64)
+    for unit in np.argsort(-np.array(sizes), kind="stable"):
+        weight, task_of[unit] = tasks[0]
+        heapq.heapreplace(tasks, (weight + sizes[unit], tasks[0][1]))
+    return len(tasks), task_of

@@ -1,0 +1,89 @@
+"""Itemsets and rules as Arrow tables, with item values, names and group keys in place of their numbers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sparkmine.kernels.listing import Itemsets
+from sparkmine.kernels.sets import Array, Sets
+from sparkmine.passes.totals import batched
+from sparkmine.rules.batch import Rules
+from sparkmine.rules.measures import DEFAULT, EXTRA, Counts, measure_columns
+
+RESULT_COLUMNS = frozenset(
+    {"items", "names", "antecedent", "consequent", "antecedent_names", "consequent_names", "min_count"}
+    | {*Counts._fields, *DEFAULT, *EXTRA}
+)
+
+# Small batches are joined up to this many rows, and large ones are cut: an Arrow array holds 2 GB of text.
+_CHUNK_ROWS = 2**17
+
+
+@dataclass(frozen=True)
+class Tables:
+    items: pa.Array
+    names: pa.Array | None
+    keys: pa.Table
+    sizes: Array  # by group
+
+    def itemsets(self, found: Iterable[tuple[int, Itemsets]]) -> pa.Table:
+        """From (group, itemsets)."""
+        pieces = (
+            (
+                group,
+                Itemsets(
+                    each.sets.slice(start, start + _CHUNK_ROWS), each.counts[start : start + _CHUNK_ROWS]
+                ),
+            )
+            for group, each in found
+            for start in range(0, len(each.counts), _CHUNK_ROWS)
+        )
+        chunks = []
+        for groups, batch in _chunks((group, len(each.counts), each) for group, each in pieces):
+            sets, freq = Itemsets.concat(batch)
+            columns = {"items": _lists(sets, self.items), "freq": freq, "support": freq / self.sizes[groups]}
+            chunks.append(self._table(groups, columns, names=sets))
+        return pa.concat_tables(chunks)
+
+    def rules(self, found: Iterable[tuple[int, Rules, Array]], measures: Iterable[str]) -> pa.Table:
+        """From (group, rules, their consequents' counts)."""
+        chunks = []
+        for groups, batch in _chunks((group, each.size, (each, freq)) for group, each, freq in found):
+            rules = Rules.concat([each for each, _ in batch])
+            consequent_freq = np.concatenate([np.empty(0, np.int64), *(freq for _, freq in batch)])
+            counts = Counts(self.sizes[groups], rules.freq, rules.antecedent_freq, consequent_freq)
+            columns = {
+                "antecedent": _lists(rules.antecedents, self.items),
+                "consequent": _lists(rules.consequents, self.items),
+                **dict(zip(Counts._fields[1:], counts[1:], strict=True)),
+                **measure_columns(counts, measures),
+            }
+            names = {"antecedent_names": rules.antecedents, "consequent_names": rules.consequents}
+            chunks.append(self._table(groups, columns, **names))
+        return pa.concat_tables(chunks)
+
+    def groups(self, min_counts: Array) -> pa.Table:
+        return self._table(np.arange(len(self.sizes)), {"baskets": self.sizes, "min_count": min_counts})
+
+    def _table(self, groups: Array, columns: dict[str, Any], **named: Sets) -> pa.Table:
+        keys = {name: self.keys[name].take(groups) for name in self.keys.column_names}
+        names = {} if self.names is None else {name: _lists(sets, self.names) for name, sets in named.items()}
+        return pa.table(keys | columns | names)
+
+
+def _chunks(pieces: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[Array, list[Any]]]:
+    """From (group, rows, piece), lists of pieces with each row's group; at least one, to carry the schema."""
+    is_empty = True
+    for batch in batched(pieces, lambda each: each[1], _CHUNK_ROWS):
+        groups, rows, contents = zip(*batch, strict=True)
+        is_empty = False
+        yield np.repeat(groups, rows), list(contents)
+    if is_empty:
+        yield np.empty(0, np.int64), []
+
+
+def _lists(sets: Sets, values: pa.Array) -> pa.Array:
+    return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), values.take(sets.items))
