@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
+    from sparkmine.comparison import compare
     from sparkmine.io.reading import read_baskets, to_baskets
     from sparkmine.mining import mine
     from sparkmine.recommender import Recommender
@@ -19,6 +20,7 @@ __all__ = [
     "Result",
     "SparkmineError",
     "TooManyResults",
+    "compare",
     "load",
     "mine",
     "read_baskets",
@@ -31,6 +33,7 @@ _HOMES = {
     "to_baskets": "sparkmine.io.reading",
     "mine": "sparkmine.mining",
     "load": "sparkmine.result",
+    "compare": "sparkmine.comparison",
     "Recommender": "sparkmine.recommender",
     "Result": "sparkmine.result",
 }

@@ -55,6 +55,25 @@ class Result:
         """`itemsets`, `rules` or `groups` as an Arrow table, with no Spark job."""
         return self._tables[name]
 
+    def recommend(
+        self,
+        carts: DataFrame,
+        k: int | None = 5,
+        *,
+        items_col: str | None = None,
+        output_col: str = "recommendations",
+    ) -> DataFrame:
+        """`carts`, each with the best `k` items that it lacks and the rules behind them."""
+        from sparkmine.recommending import recommend
+
+        return recommend(self, carts, k, items_col, output_col)
+
+    def evaluate(self, baskets: DataFrame, *, items_col: str | None = None) -> DataFrame:
+        """These rules, with the counts and measures that they have in other baskets."""
+        from sparkmine.evaluation import evaluate
+
+        return evaluate(self, baskets, items_col)
+
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write Parquet tables and a manifest to a new folder or, with `overwrite`, over an older result."""
         inputs = self.manifest.get("input", {}).get("paths", ())

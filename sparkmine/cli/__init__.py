@@ -17,6 +17,7 @@ COMMANDS = {
     "report": "Write a saved result as an HTML report.",
     "export": "Write a saved result as CSV for a spreadsheet.",
     "recommend": "Recommend items for a cart.",
+    "compare": "Say which rules changed between two sets of baskets.",
     "generate": "Write seeded synthetic baskets, for benchmarks.",
 }
 
