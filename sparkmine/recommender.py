@@ -10,8 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import InputError, OptionError
-from sparkmine.kernels.sets import Array, Sets, offsets_of
+from sparkmine.kernels.sets import Array, Sets
+from sparkmine.passes.codes import factorize_rows, positions, row_positions
+from sparkmine.passes.taxonomy import Taxonomy
 from sparkmine.rule_set import NAMES_OF, SIDES, Mined, RuleSet
+from sparkmine.rules.coding import decode, encode, vocabulary_of
 from sparkmine.rules.matching import best_offers, build_trie
 
 
@@ -32,26 +35,26 @@ class Recommender:
     def __init__(self, result: Mined | RuleSet) -> None:
         rules = result if isinstance(result, RuleSet) else RuleSet.of(result)
         table = rules.table
-        hierarchy = [] if rules.taxonomy is None else [rules.taxonomy["item"], rules.taxonomy["parent"]]
-        used = [pc.unique(pc.list_flatten(table[side])) for side in SIDES]
-        used += [pc.unique(column).cast(rules.item_type) for column in hierarchy]
-        self.items = pc.unique(pa.concat_arrays(used)).drop_null().sort()
-        self._antecedents, consequents = (self._encode(table[side]) for side in SIDES)
+        self.items = vocabulary_of(
+            *(table[side] for side in SIDES), *(rules.taxonomy.columns if rules.taxonomy else ())
+        )
+        self._spells_numbers = rules.spells_numbers
+        self._antecedents, consequents = (encode(table[side], self.items) for side in SIDES)
         self._names = self._names_in(table, self._antecedents, consequents) if rules.has_names else None
-        self._parents = self._parents_in(*hierarchy) if hierarchy else Sets.empty(len(self.items))
+        self._ancestors = self._ancestors_in(rules)
 
         self.group_by = rules.group_by
-        self._groups = (
-            table.select(self.group_by).group_by(self.group_by).aggregate([]) if self.group_by else None
-        )
+        keys = table.select(self.group_by)
+        group, firsts = factorize_rows(keys, len(table))
+        self._groups = keys.take(firsts)
         self._confidence, self._lift, freq = (
             table[name].to_numpy() for name in ("confidence", "lift", "freq")
         )
         self._trie, rule = build_trie(
             self._antecedents,
             consequents,
-            self._groups_of(table),
-            len(self._groups) if self.group_by else 1,
+            group,
+            max(1, len(firsts)),
             merits=[self._confidence, self._lift, freq],
         )
         self._rule = rule.astype(np.int32)
@@ -71,7 +74,7 @@ class Recommender:
         codes = self._codes_of(cart)
         carts = Sets(np.array([0, len(codes)], np.int64), np.array(codes, np.int32))
         groups = np.array([self._root_of(group)], np.int64)
-        offers = best_offers(self._trie, self._parents, carts, groups, checked_k(k)).items
+        offers = best_offers(self._trie, self._ancestors, carts, groups, checked_k(k)).items
         return [self._describe(offer) for offer in offers.tolist()]
 
     def recommend_batch(self, batch: pa.RecordBatch, items_col: str, k: int | None) -> pa.ListArray:
@@ -83,17 +86,18 @@ class Recommender:
             "item": self.items.take(item),
             "confidence": self._confidence[rule],
             "lift": self._lift[rule],
-            "antecedent": _decode(antecedents, self.items),
+            "antecedent": decode(antecedents, self.items),
         }
         if self._names is not None:
-            fields |= {"name": self._names.take(item), "antecedent_names": _decode(antecedents, self._names)}
+            fields |= {"name": self._names.take(item), "antecedent_names": decode(antecedents, self._names)}
         structs = pa.StructArray.from_arrays(list(fields.values()), list(fields))
         return pa.ListArray.from_arrays(offers.offsets, structs)
 
     def predict_batch(self, batch: pa.RecordBatch, items_col: str) -> pa.ListArray:
         """For each row of `batch`, just the items: all that any rule offers, best first."""
         offers = self._match_batch(batch, items_col, None)
-        return _decode(Sets(offers.offsets, self._trie.offered[offers.items]), self.items)
+        predictions = decode(Sets(offers.offsets, self._trie.offered[offers.items]), self.items)
+        return predictions.cast(batch[items_col].type)
 
     def known_items(self) -> list[tuple[Any, str | None]]:
         """Each item that can matter in a cart, with its name if it has one."""
@@ -101,12 +105,8 @@ class Recommender:
         return list(zip(values, names or [None] * len(values), strict=True))
 
     def _match_batch(self, batch: pa.RecordBatch, items_col: str, k: int | None) -> Sets:
-        carts = self._encode(batch[items_col])
-        return best_offers(self._trie, self._parents, carts, self._groups_of(batch), checked_k(k))
-
-    def _encode(self, lists: pa.Array | pa.ChunkedArray) -> Sets:
-        lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-        return Sets(offsets_of(lengths), _positions(pc.list_flatten(lists), self.items))
+        carts = encode(batch[items_col], self.items)
+        return best_offers(self._trie, self._ancestors, carts, self._groups_of(batch), checked_k(k))
 
     def _names_in(self, table: pa.Table, *sides: Sets) -> pa.Array:
         """By item, its name."""
@@ -115,31 +115,33 @@ class Recommender:
         seen_at = pc.index_in(pa.array(np.arange(len(self.items)), pa.int32()), codes)
         return pa.chunked_array(names, pa.string()).take(seen_at).combine_chunks()
 
-    def _parents_in(self, children: pa.ChunkedArray, parents: pa.ChunkedArray) -> Sets:
-        child, parent = (
-            _positions(column.cast(self.items.type), self.items) for column in (children, parents)
+    def _ancestors_in(self, rules: RuleSet) -> Sets:
+        """By item, what else a cart holds by holding it."""
+        if not rules.taxonomy:
+            return Sets.empty(len(self.items))
+        excluded = (
+            positions(self.items.cast(pa.string()), pa.array(map(str, rules.exclude), pa.string())) >= 0
         )
-        order = np.argsort(child)[np.count_nonzero(child < 0) :]
-        return Sets(offsets_of(np.bincount(child[order], minlength=len(self.items))), parent[order])
+        taxonomy = Taxonomy.of(rules.taxonomy, self.items.filter(excluded))
+        rows = np.where(excluded, -1, positions(self.items, taxonomy.items)) % taxonomy.ancestors.rows
+        return taxonomy.ancestors.take(rows).recode(positions(taxonomy.items, self.items))
 
-    def _groups_of(self, rows: pa.Table | pa.RecordBatch) -> Array:
-        """Each row's group as a number, or -1 if it has no rules. Null is a value like any other."""
-        found = np.zeros(rows.num_rows, np.int64)
-        known = np.zeros(len(self._groups or ()), np.int64)
-        for name in self.group_by:
-            values = self._groups[name].combine_chunks()
-            known = known * (len(values) + 1) + _positions(values, values)
-            found = found * (len(values) + 1) + _positions(rows[name], values)
-            found, known = (
-                _positions(pa.array(key), pa.array(known)).astype(np.int64) for key in (found, known)
-            )
-        return found
+    def _groups_of(self, batch: pa.RecordBatch) -> Array:
+        """Each row's group as a number, or -1 if it has no rules."""
+        if not self.group_by:
+            return np.zeros(len(batch), np.int64)
+        sides = self._groups, pa.table(batch).select(self.group_by)
+        common = pa.unify_schemas([side.schema for side in sides], promote_options="permissive")
+        groups, keys = (side.cast(common) for side in sides)
+        return row_positions(keys, groups)
 
     def _codes_of(self, cart: Iterable[Any] | None) -> list[int]:
         if isinstance(cart, str | bytes):
             raise InputError(f"a cart is a list of items: write [{cart!r}]")
         items = [] if cart is None else list(cart)
         if not self._exact_types.issuperset(map(type, items)):
+            if self._spells_numbers:
+                items = [str(item) if isinstance(item, int | np.integer) else item for item in items]
             items = _as_stored(items, self.items.type, "cart")
         return [self._codes.get(item, -1) for item in items]
 
@@ -198,16 +200,6 @@ def checked_k(k: int | None) -> int | None:
     if k is not None and (not isinstance(k, int | np.integer) or isinstance(k, bool) or k < 1):
         raise OptionError(f"k must be a whole number of 1 or more, not {k!r}")
     return k and int(k)
-
-
-def _positions(values: pa.Array | pa.ChunkedArray, among: pa.Array) -> Array:
-    """Where each value first stands in `among`, or -1."""
-    common = pa.int64() if pa.types.is_integer(among.type) else among.type
-    return np.array(pc.index_in(values.cast(common), among.cast(common)).fill_null(-1), np.int32)
-
-
-def _decode(sets: Sets, values: pa.Array) -> pa.ListArray:
-    return pa.ListArray.from_arrays(sets.offsets, values.take(sets.items))
 
 
 def _as_stored(values: list[Any], kind: pa.DataType, what: str) -> list[Any]:

@@ -30,14 +30,15 @@ class RuleSet:
     table: pa.Table
     group_by: tuple[str, ...] = ()
     taxonomy: pa.Table | None = None
+    exclude: tuple[Any, ...] = ()  # matters with a taxonomy: an excluded cola is no soft drink
 
     @classmethod
     def of(cls, result: Mined) -> "RuleSet":
-        manifest = result.manifest
-        if manifest["options"].get("rules") == "none":
+        options = result.manifest["options"]
+        if options.get("rules") == "none":
             raise InputError("this result has no rules: it was mined with rules set to 'none'")
         taxonomy = result.table("taxonomy") if "taxonomy" in result.tables else None
-        return cls(result.table("rules"), groups_of(result), taxonomy)
+        return cls(result.table("rules"), groups_of(result), taxonomy, tuple(options.get("exclude") or ()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "RuleSet":
@@ -46,6 +47,11 @@ class RuleSet:
     @property
     def item_type(self) -> pa.DataType:
         return self.table["antecedent"].type.value_type
+
+    @property
+    def spells_numbers(self) -> bool:
+        """Whether baskets may hold these items as numbers: named categories turn every item into text."""
+        return self.taxonomy is not None and pa.types.is_string(self.item_type)
 
     @property
     def has_names(self) -> bool:

@@ -111,6 +111,15 @@ def test_a_recommendation_has_the_names_of_its_items():
     assert (found.item, found.name, found.antecedent_names) == (3, "Milk", ["Tea", None])
 
 
+def test_numbers_find_their_named_categories_unless_they_were_excluded():
+    taxonomy = [("1", "cola"), ("2", "cola"), ("cola", "drinks")]
+    result = result_of([rule(["drinks"], ["7"])], taxonomy=taxonomy, options={"exclude": [2, "cola"]})
+    recommender = sm.Recommender(result)
+    assert [len(recommender.recommend(cart)) for cart in ([1], ["1"], [2], [1, 7])] == [1, 1, 0, 0]
+    batch = pa.RecordBatch.from_pydict({"items": [[1], [2]]})
+    assert list(map(len, recommender.recommend_batch(batch, "items", 5))) == [1, 0]
+
+
 def test_a_group_is_a_value_a_tuple_or_a_dict():
     made = [rule("a", "b", store=1), rule("a", "c", store=2)]
     recommender = sm.Recommender(result_of(made, groups={"store": pa.int32()}))

@@ -126,7 +126,7 @@ def test_a_reader_can_search_filter_sort_and_page(capsys, tmp_path):
         "sentence": "90% of baskets with café and tea also have bun and jam, 9 times the usual rate.",
         "dots": 22,
         "in the graph": 15,
-        "second page": [*range(92, 101), 10],
+        "second page": [*range(92, 100), 10, 100],
         "sorted": list(range(100, 88, -1)),
         "searched": [81],
         "on the left": [5],
@@ -143,7 +143,9 @@ def test_item_names_stay_text_in_the_page_and_its_charts(capsys, tmp_path):
     steps = """
         Plotly.Fx.hover("scatter", [{ curveNumber: 0, pointNumber: 3 }]); await settle();
         return [
-          texts("#rules .item:not(.also)"), texts("#graph .annotation-text").filter(Boolean).sort(), texts("#top-items .ytick"),
+          texts("#rules .item:not(.also)"),
+          texts("#graph .annotation-text").filter((text) => text.trim()).sort(),
+          texts("#top-items .ytick"),
           texts("h1, #source"), texts("#scatter .hovertext .line")[0], all("main b, main a, header i").length,
         ];
     """

@@ -147,7 +147,7 @@ def test_browsing_loads_neither_spark_nor_numba(folder, tmp_path):
                 cli.main(call, standalone_mode=False)
             print("loaded:", *sorted({"numba", "pyspark"} & sys.modules.keys()))
         writes = [[name, folder, "--output", output, "--overwrite"] for name in ("export", "report")]
-        loaded(["--help"], ["recommend", "--help"], ["show", folder, "--item", "Tea"], *writes)
+        loaded(["--help"], ["compare", "--help"], ["show", folder, "--item", "Tea"], *writes)
         loaded(["recommend", folder, "--group", "7"])
     """
     out = subprocess.check_output([sys.executable, "-c", script, folder, tmp_path / "out"], text=True)

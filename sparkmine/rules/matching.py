@@ -72,22 +72,22 @@ def _order_by(keys: list[Array]) -> Array:
     return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()
 
 
-def best_offers(trie: Trie, parents: Sets, carts: Sets, group: Array, k: int | None) -> Sets:
+def best_offers(trie: Trie, ancestors: Sets, carts: Sets, group: Array, k: int | None) -> Sets:
     """For each cart, its `k` best offers of distinct items, or all for None, best first.
 
     A cart's items may repeat and be in any order; negative ones are skipped, as is a cart whose group is
-    negative. `parents` has a set for every item: a cart that holds an item also holds all above it.
+    negative. `ancestors` has a set for every item: a cart that holds the item holds those too.
     """
-    items = parents.rows
+    items = ancestors.rows
     held, slot = np.zeros((2, items), np.int32)
-    return Sets(*_match(trie, *parents, *carts, group, min(k or items, items), held, slot))
+    return Sets(*_match(trie, *ancestors, *carts, group, min(k or items, items), held, slot))
 
 
 @kernel
 def _match(
     trie: Trie,
-    parent_offsets: Array,
-    parents: Array,
+    ancestor_offsets: Array,
+    ancestors: Array,
     offsets: Array,
     items: Array,
     group: Array,
@@ -106,11 +106,8 @@ def _match(
             out = np.concatenate((out, out))
         if group[row] >= 0:
             size = _hold(items[offsets[row] : offsets[row + 1]], cart, 0, held)
-            at = 0
-            while at < size:
-                item = cart[at]
-                size = _hold(parents[parent_offsets[item] : parent_offsets[item + 1]], cart, size, held)
-                at += 1
+            for item in cart[:size]:
+                size = _hold(ancestors[ancestor_offsets[item] : ancestor_offsets[item + 1]], cart, size, held)
             end += _walk(trie, group[row], cart[:size], held, k, stack, slot, out[end:])
             for item in cart[:size]:
                 held[item] = 0

@@ -1,0 +1,92 @@
+"""What changed between two periods or two stores."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from sparkmine import mining
+from sparkmine.baskets import Baskets
+from sparkmine.errors import InputError, OptionError
+from sparkmine.evaluation import recount
+from sparkmine.frames import to_frame
+from sparkmine.kernels.index import SetIndex
+from sparkmine.kernels.sets import Array
+from sparkmine.options import Options
+from sparkmine.passes.codes import factorize_rows
+from sparkmine.rule_set import NAMES_OF, SIDES, RuleSet
+from sparkmine.rules.changes import CHANGES, judge
+from sparkmine.rules.coding import encode, vocabulary_of
+from sparkmine.rules.measures import measure_columns
+
+
+def compare(
+    before: DataFrame,
+    after: DataFrame,
+    *,
+    alpha: float = 0.05,
+    taxonomy: DataFrame | None = None,
+    item_names: DataFrame | None = None,
+    **options: Any,
+) -> DataFrame:
+    """Every rule of either DataFrame of baskets, with its counts in both and a verdict in `change`.
+
+    Both are mined with the options of `mine`. A rule is new, gone, stronger or weaker if its p-value,
+    corrected for the number of rules, is at most `alpha`; else it is steady. The surest changes come first.
+    """
+    table = changes(before, after, Options.of(options), alpha, taxonomy=taxonomy, item_names=item_names)
+    return to_frame(before.sparkSession, table)
+
+
+def changes(
+    before: DataFrame, after: DataFrame, options: Options, alpha: float, **lookups: DataFrame | None
+) -> pa.Table:
+    _check(before, after, options, alpha)
+    earlier, later = (RuleSet.of(mining.run(baskets, options, **lookups)) for baskets in (before, after))
+    rules, in_before, in_after = _united(earlier, later)
+    counts = {
+        side: recount(rules, baskets, options.items_col, options.scratch_dir)
+        for side, baskets in (("before", before), ("after", after))
+    }
+    change, p_value = judge(*counts.values(), in_before, in_after, alpha)
+
+    columns = dict(zip(rules.table.column_names, rules.table.columns, strict=True))
+    for side, own in counts.items():
+        measures = own._asdict() | measure_columns(own, options.measures)
+        columns |= {f"{side}_{name}": values for name, values in measures.items()}
+    columns |= {"p_value": p_value, "change": pa.array(CHANGES).take(change)}
+    return pa.table(columns).take(np.argsort(p_value, kind="stable"))
+
+
+def _check(before: DataFrame, after: DataFrame, options: Options, alpha: float) -> None:
+    if not isinstance(alpha, Real) or not 0 < alpha < 1:
+        raise OptionError(f"alpha must be between 0 and 1, not {alpha!r}")
+    if options.rules == "none":
+        raise OptionError("compare needs rules, and rules is 'none'")
+    for name in options.group_by:
+        if name.lower() == "change" or name.lower().startswith(("before_", "after_")):
+            raise OptionError(f"cannot group by {name}, since a comparison has such columns: rename it")
+    sides = [Baskets.of(frame, options.items_col, options.group_by) for frame in (before, after)]
+    kinds = [
+        ", ".join([f"{side.item_type} items", *(key.simpleString() for key in side.keys)]) for side in sides
+    ]
+    if kinds[0] != kinds[1]:
+        raise InputError(f"before has {kinds[0]} but after has {kinds[1]}: cast one to match the other")
+
+
+def _united(earlier: RuleSet, later: RuleSet) -> tuple[RuleSet, Array, Array]:
+    """Each rule once, without its numbers, and a mask for each side of the rules that it has."""
+    table = pa.concat_tables([earlier.table, later.table], promote_options="default")
+    items = vocabulary_of(*(table[side] for side in SIDES))
+    keys = [
+        *(table[name] for name in earlier.group_by),
+        *(SetIndex(encode(table[side], items)).firsts for side in SIDES),
+    ]
+    codes, firsts = factorize_rows(pa.table({str(at): key for at, key in enumerate(keys)}), len(table))
+    found = np.zeros((2, len(firsts)), bool)
+    found[(np.arange(len(table)) >= len(earlier.table)).astype(int), codes] = True
+    kept = [name for name in (*earlier.group_by, *SIDES, *NAMES_OF.values()) if name in table.column_names]
+    return replace(earlier, table=table.select(kept).take(firsts)), *found
