@@ -1,20 +1,29 @@
 """Running code on executors, and all that differs between classic Spark and Spark Connect."""
 
+import pickle
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
-from sparkmine import errors
+from sparkmine import __version__, errors
 
 BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 _OUR_ERROR = re.compile(r"sparkmine\.errors\.(\w+): (.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
+_MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
+_OTHER_VERSION = re.compile(r"ImportError: (an executor has sparkmine \S+ and the driver has \S+)")
+_SHIP = "ship the driver's packages with --archives or --py-files, or install them on the executors"
+
+
+class ExecutorError(errors.SparkmineError, ImportError):
+    """An executor's Python lacks a package, or has another version of sparkmine."""
 
 
 class Capacity(NamedTuple):
@@ -32,9 +41,32 @@ def capacity(spark: SparkSession) -> Capacity:
 
 def on_executors(frame: DataFrame, function: BatchFunction, schema: StructType) -> DataFrame:
     """`mapInArrow`. The function's output must match the schema: Spark does not check it."""
+    version, pickled = __version__, cloudpickle.dumps(function)
+
+    # Being nested, this travels whole, and so runs before anything that another version might lack.
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        import sparkmine
+
+        if sparkmine.__version__ != version:
+            raise ImportError(
+                f"an executor has sparkmine {sparkmine.__version__} and the driver has {version}"
+            )
+        return pickle.loads(pickled)(batches)
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none is used
-        return frame.mapInArrow(function, schema)  # type: ignore[arg-type]
+        return frame.mapInArrow(task, schema)
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def cancel_jobs(spark: SparkSession) -> None:
+    if context := _context(spark):
+        context.cancelAllJobs()
+    else:
+        spark.interruptAll()
 
 
 @contextmanager
@@ -62,11 +94,15 @@ def plain_errors() -> Iterator[None]:
     except Exception as error:
         if found := _OUR_ERROR.search(str(error)):
             raise getattr(errors, found[1], errors.SparkmineError)(found[2]) from None
+        if found := _MISSING.search(str(error)):
+            raise ExecutorError(f"an executor's Python lacks {found[1]}: {_SHIP}") from None
+        if found := _OTHER_VERSION.search(str(error)):
+            raise ExecutorError(f"{found[1]}: {_SHIP}") from None
         raise
 
 
 def _context(spark: SparkSession) -> Any:
-    return None if type(spark).__module__.startswith("pyspark.sql.connect") else spark.sparkContext
+    return None if is_connect(spark) else spark.sparkContext
 
 
 def _setting(spark: SparkSession, name: str) -> str:

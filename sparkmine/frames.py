@@ -12,6 +12,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
+from sparkmine.cluster import is_connect, on_executors
+
 # Spark keeps a local table in the driver's heap as rows, and Spark Connect caps a message's size.
 PIECE_BYTES = 32 * 2**20
 _BATCH_ROWS = 2**16
@@ -29,12 +31,12 @@ def to_frame(spark: SparkSession, table: pa.Table, schema: StructType | None = N
     rows = max(1, len(table) * PIECE_BYTES // table.nbytes)
     with ThreadPoolExecutor() as pool:
         pieces = list(pool.map(_pack, (table.slice(start, rows) for start in range(0, len(table), rows))))
-    if not hasattr(spark, "_jsparkSession"):
+    if is_connect(spark):
         frames = [_local_frame(spark, pa.table({"piece": [piece]}), _PIECE) for piece in pieces]
-        return reduce(lambda left, right: left.union(right), frames).mapInArrow(_unpack_rows, schema)
+        return on_executors(reduce(lambda left, right: left.union(right), frames), _unpack_rows, schema)
     shared = list(map(spark.sparkContext.broadcast, pieces))  # which, unlike rows, spill to disk
     numbers = spark.range(len(pieces), numPartitions=len(pieces))
-    return numbers.mapInArrow(partial(_unpack_shared, shared), schema)
+    return on_executors(numbers, partial(_unpack_shared, shared), schema)
 
 
 def to_table(frame: DataFrame) -> pa.Table:
@@ -43,8 +45,9 @@ def to_table(frame: DataFrame) -> pa.Table:
     if _HAS_ARROW_API:
         return any_frame.toArrow()
     schema = arrow_schema(frame.schema)
-    is_connect = hasattr(type(frame), "_to_table")
-    batches = any_frame._to_table()[0].to_batches() if is_connect else any_frame._collect_as_arrow()
+    if is_connect(frame.sparkSession):
+        return any_frame._to_table()[0].cast(schema)
+    batches = any_frame._collect_as_arrow()
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 
 
@@ -57,7 +60,7 @@ def _local_frame(spark: Any, table: pa.Table, schema: StructType) -> DataFrame:
     if _HAS_ARROW_API:
         return spark.createDataFrame(table, schema)
     # Spark 3.5 takes Arrow data only by way of pandas, which would make an object of every array.
-    if not hasattr(spark, "_jsparkSession"):
+    if is_connect(spark):
         from pyspark.sql.connect import dataframe, plan
 
         connect_frame: Any = dataframe.DataFrame

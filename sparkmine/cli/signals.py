@@ -17,6 +17,8 @@ _CANCEL_SECONDS = 10
 
 @contextmanager
 def cancelling(spark: "SparkSession") -> Iterator[None]:
+    from sparkmine.cluster import cancel_jobs
+
     interrupted = False
 
     def interrupt(*_: object) -> None:
@@ -25,7 +27,7 @@ def cancelling(spark: "SparkSession") -> Iterator[None]:
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
         # This thread may be halfway through a call to the JVM, so its connection cannot carry another.
-        canceller = threading.Thread(target=lambda: spark.sparkContext.cancelAllJobs(), daemon=True)
+        canceller = threading.Thread(target=cancel_jobs, args=(spark,), daemon=True)
         canceller.start()
         canceller.join(_CANCEL_SECONDS)
         raise KeyboardInterrupt

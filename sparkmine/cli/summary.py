@@ -1,13 +1,12 @@
 """What `sparkmine mine` prints when it is done."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparkmine.cli.display import label, percent, print_itemsets, print_rules, printable
+from sparkmine.selection import best_first
 
 if TYPE_CHECKING:
     from sparkmine.result import Result
@@ -21,11 +20,11 @@ def print_summary(result: "Result", top: int, saved_to: str | None) -> None:
         click.echo(f"{heading:<9}{printable(line)}")
     if top and manifest["rules"]:
         click.echo(f"\n{_share_shown(top, manifest['rules'], 'rule')}, highest lift first:\n")
-        best = _first(result.table("rules"), top, ["lift", "confidence", "freq"])
+        best = best_first(result.table("rules"), "lift", limit=top)
         print_rules(best, group_by, manifest["options"]["measures"])
     elif top and manifest["itemsets"]:
         click.echo(f"\n{_share_shown(top, manifest['itemsets'], 'itemset')}, most frequent first:\n")
-        print_itemsets(_first(result.table("itemsets"), top, ["freq"]), group_by)
+        print_itemsets(best_first(result.table("itemsets"), "freq", limit=top), group_by)
 
 
 def _facts(
@@ -71,12 +70,6 @@ def _advice(manifest: Mapping[str, Any]) -> str | None:
             f" Lower --min-support or --min-count{', or filter less' if items['frequent'] else ''}."
         )
     return None if options["rules"] == "none" else "For rules, lower --min-support or --min-confidence."
-
-
-def _first(table: pa.Table, rows: int, columns: Sequence[str]) -> pa.Table:
-    """The rows that are highest in these columns, without sorting or copying the others."""
-    chosen = pc.select_k_unstable(table.select(columns), rows, [(name, "descending") for name in columns])
-    return pa.concat_tables([table.slice(row, 1) for row in chosen.to_pylist()])
 
 
 def _share_shown(shown: int, total: int, noun: str) -> str:

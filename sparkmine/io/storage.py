@@ -76,13 +76,15 @@ def locate(path: PathLike, spark: "SparkSession | None" = None) -> Location:
     if not text:
         raise InputError("the path is empty")
     text = os.path.expanduser(text)  # noqa: PTH111 (Path would fold a URL's slashes)
-    if spark is not None and not type(spark).__module__.startswith("pyspark.sql.connect"):
+    if spark is not None:
+        from sparkmine.cluster import is_connect
         from sparkmine.io.hadoop import HadoopLocation
 
-        location = HadoopLocation.of(spark, text)
-        if not location.store.startswith("file:"):
-            return location
-        text = location.path
+        if not is_connect(spark):
+            location = HadoopLocation.of(spark, text)
+            if not location.store.startswith("file:"):
+                return location
+            text = location.path
     text = _FILE_SCHEME.sub("", text)
     return ArrowLocation.of(text) if is_url(text) else LocalLocation.of(text)
 

@@ -1,0 +1,212 @@
+"""`sparkmine mine`, in this process. tests/deployment runs it with a Spark of its own."""
+
+import dataclasses
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+from sparkmine.cli import COMMANDS, display, machine, main, mine
+from sparkmine.cli.mining_flags import options_of
+from sparkmine.io.saved import open_saved
+from sparkmine.options import Options
+from tests.test_publishing import files_in, result_of
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def sparkmine(capsys):
+    """Run a command, and give its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with baskets in it. There is no Java, so whatever passes the checks says so."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    (tmp_path / "b.csv").write_text("a,b\n")
+    return tmp_path
+
+
+@pytest.fixture
+def mine_on_spark(spark, sparkmine, monkeypatch):
+    monkeypatch.setattr(mine, "spark_session", lambda *_: nullcontext(spark))
+    return lambda *arguments: sparkmine("mine", *arguments)
+
+
+def flags_of(*arguments):
+    return mine.command.make_context("mine", list(arguments)).params
+
+
+def test_help_needs_neither_pyspark_nor_numba():
+    script = f"""
+import sys
+from sparkmine.cli import cli
+for command in [[], *([name] for name in {list(COMMANDS)})]:
+    cli.main([*command, "--help"], standalone_mode=False)
+sys.exit(" ".join({{"pyspark", "numba", "pandas"}} & set(sys.modules)) or 0)
+"""
+    process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (process.returncode, process.stderr) == (0, "")
+    assert "--min-support" in process.stdout
+
+
+def test_every_option_is_a_flag_with_the_same_default():
+    assert {field.name for field in dataclasses.fields(Options)} <= flags_of().keys()
+    assert options_of(flags_of()) == Options()
+
+
+def test_flags_become_options():
+    words = "--min-confidence 0 --max-consequent all --measures phi,zhang --exclude 007 --exclude a,b"
+    assert options_of(flags_of(*words.split())) == Options(
+        min_confidence=0, max_consequent=None, measures=("phi", "zhang"), exclude=("007", "a,b")
+    )
+
+
+def test_flags_win_over_the_settings_file(folder):
+    text = """input = "b.csv"\nmin-support = 0.2\nmin_count = 3\nexclude = 7\nprune_redundant = true
+        overwrite = true\n[conf]\nspark.ui.enabled = true"""
+    (folder / "job.toml").write_text(text, "utf-8-sig")
+    flags = flags_of("--min-count", "5", "--no-prune-redundant", "--config", "job.toml")
+
+    assert options_of(flags) == Options(min_support=0.2, min_count=5, exclude=("7",))
+    assert (flags["input"], flags["overwrite"], flags["conf"]) == (
+        ("b.csv",),
+        True,
+        ("spark.ui.enabled=true",),
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "no input"),
+        ("missing.csv -o out", "no such file or folder: missing.csv"),
+        ("b.csv --taxonomy missing.csv", "no such file or folder: missing.csv"),
+        ("b.csv -o out --min-support 5", "min_support must be above 0 and at most 1"),
+        ("b.csv --min-support lots", "--min-support"),
+        ("b.csv --max-consequent any", "neither a whole number nor 'all'"),
+        ("b.csv --min-suport 0.1", "--min-support"),
+        ("b.csv --conf nonsense", "KEY=VALUE"),
+        ("b.csv -o result", "already holds a result"),
+        ("b.csv -o . --overwrite", "holds the input"),
+        ("b.csv -o b.csv --overwrite", "holds the input"),
+        ("b.csv -o settings --overwrite", "not a sparkmine result"),
+        ("b.csv -o b.csv/out", "cannot write to"),
+        ("b.csv --config missing.toml", "cannot read the settings"),
+        ("b.csv --config b.csv", "cannot read the settings"),
+        ("b.csv --config settings/unknown", "did you mean min_support?"),
+        ("b.csv --config settings/fraction", "'2.5' is not a valid integer"),
+        ("b.csv --config settings/list", "takes a single value"),
+    ],
+)
+def test_a_wrong_call_is_one_line_before_spark_starts(sparkmine, folder, arguments, message):
+    result_of("old").save(folder / "result")
+    (folder / "settings").mkdir()
+    for name, text in {
+        "unknown": "support = 1",
+        "fraction": "min_count = 2.5",
+        "list": "top_k = [1]",
+    }.items():
+        (folder / "settings" / name).write_text(text)
+    before = files_in(folder)
+
+    status, out, err = sparkmine("mine", *arguments.split())
+
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert files_in(folder) == before
+
+
+def test_missing_java_is_one_line_that_says_how_to_install_it(sparkmine, folder):
+    status, out, err = sparkmine("mine", "b.csv", "--output", "new/out")
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert "install Java 17" in err
+    assert not (folder / "new").exists()
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"cpu.max": "max 100000", "pod/cpu.max": "50000 100000", "pod/job/memory.max": "1073741824"},
+        {
+            "cpu/cpu.cfs_quota_us": "100000",
+            "cpu/cpu.cfs_period_us": "100000",
+            "cpu/pod/cpu.cfs_quota_us": "-1",
+            "cpu/pod/cpu.cfs_period_us": "100000",
+            "memory/memory.limit_in_bytes": "1073741824",
+        },
+    ],
+    ids=["cgroup v2", "cgroup v1"],
+)
+def test_local_spark_keeps_to_a_containers_limits(tmp_path, monkeypatch, limits):
+    for name, text in {**limits, "membership": "0::/pod/job"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
+    assert (machine.cores(), machine.memory()) == (1, 2**30)
+
+
+def test_items_are_shown_as_text_and_by_name(capsys):
+    items = [["[bold]x[/]", ":pizza:", "a\nb\x1b[2J"], ["1", "2"]]
+    table = {"store": [2024, None], "items": items, "names": [[None] * 3, ["milk", None]]}
+    display.print_itemsets(pa.table(table | {"freq": [12345, 1], "support": [0.5, 0.000012]}), ["store"])
+
+    rows = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[2:]]
+    assert rows == [r"2024 [bold]x[/], :pizza:, a\nb\x1b[2J 12,345 50.0%", "(none) milk, 2 1 0.0012%"]
+
+
+def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(mine_on_spark, tmp_path):
+    (tmp_path / "till.csv").write_text("receipt,sku\n1,m\n1,e\n2,m\n2,e\n3,m\n4,j\n,m\n")
+    (tmp_path / "names.csv").write_text("item,name\nm,milk\ne,eggs\n")
+    flags = ["--basket-col", "receipt", "--item-col", "sku", "--item-names", tmp_path / "names.csv"]
+    status, out, err = mine_on_spark(tmp_path / "till.csv", *flags, "--min-count", 2, "-o", tmp_path / "out")
+
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert status == 0 and "encode" in err
+    assert lines[0].startswith("Read 7 rows = 6 used + 1 dropped (")
+    assert lines[1:3] == [
+        "Mined 4 baskets with 3 items, for itemsets in at least 2 baskets",
+        "Found 3 itemsets and 2 rules",
+    ]
+    assert lines[-2:] == ["eggs milk 2 50.0% 100.0% 1.33", "milk eggs 2 50.0% 66.7% 1.33"]
+    assert open_saved(tmp_path / "out").manifest["rules"] == 2
+
+
+def test_with_nothing_frequent_the_summary_names_the_highest_support(mine_on_spark, tmp_path):
+    (tmp_path / "b.csv").write_text("a,b\na\nc\nd\n")
+    status, out, err = mine_on_spark(tmp_path / "b.csv", "--min-support", 0.9, "--quiet")
+    assert (status, err) == (0, "")
+    assert "The highest support is 50.0%: a, in 2 baskets" in out
+
+
+def test_a_wrong_column_is_one_line_and_writes_nothing(mine_on_spark, tmp_path):
+    till = ROOT / "examples" / "till.csv"
+    status, out, err = mine_on_spark(
+        till, "--basket-col", "bill", "--item-col", "sku", "-o", tmp_path / "out"
+    )
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert "bill" in err and "receipt" in err
+    assert files_in(tmp_path) == {}
+
+
+def test_the_example_settings_mine_each_store_across_a_taxonomy(mine_on_spark, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    status, out, _ = mine_on_spark(
+        *("--config", "conf/example.toml", "--taxonomy", ROOT / "examples" / "taxonomy.csv"),
+        *("--containing", "dairy", "--max-length", 2, "--top", 1000),
+    )
+    assert status == 0
+    assert any("Harbour" in line and "dairy" in line for line in out.splitlines())
