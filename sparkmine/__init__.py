@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sparkmine.comparison import compare
     from sparkmine.io.reading import read_baskets, to_baskets
     from sparkmine.mining import mine
+    from sparkmine.profiling import profile
     from sparkmine.recommender import Recommender
     from sparkmine.result import Result, load
 
@@ -23,6 +24,7 @@ __all__ = [
     "compare",
     "load",
     "mine",
+    "profile",
     "read_baskets",
     "to_baskets",
 ]
@@ -32,6 +34,7 @@ _HOMES = {
     "read_baskets": "sparkmine.io.reading",
     "to_baskets": "sparkmine.io.reading",
     "mine": "sparkmine.mining",
+    "profile": "sparkmine.profiling",
     "load": "sparkmine.result",
     "compare": "sparkmine.comparison",
     "Recommender": "sparkmine.recommender",

@@ -54,7 +54,7 @@ def count_itemsets(
 def _count(data: Dataset, lists: pa.ChunkedArray, groups: Array, sizes: Array) -> Array:
     codes, items = factorize(pc.list_flatten(lists))
     items = as_items(items, data.tally.items.type)
-    vocabulary = Vocabulary.of(data.tally, positions(data.tally.items, items) >= 0)
+    vocabulary = Vocabulary.of(data.tally.where(positions(data.tally.items, items) >= 0))
     ranking = data.rank(vocabulary, 1, None)
     lengths = np.asarray(pc.list_value_length(lists))
     sets = Sets(offsets_of(lengths), codes).recode(positions(items, ranking.items))

@@ -14,7 +14,9 @@ from sparkmine.baskets import column_of
 from sparkmine.errors import OptionError
 from sparkmine.frames import to_table
 from sparkmine.passes.codes import positions, whole
+from sparkmine.passes.encode import Tally
 
+_TOP_ITEMS = 25
 _SUGGEST_AMONG = 50_000
 
 
@@ -56,11 +58,16 @@ def names_of(items: pa.Array, lookup: pa.Table | None) -> pa.Array | None:
     return pc.coalesce(names, _as_text(items))
 
 
-def absence_warning(
-    option: str, item: Any, items: pa.Array, counts: np.ndarray, lookup: pa.Table | None
-) -> str:
+def top_items(tally: Tally, lookup: pa.Table | None) -> list[dict[str, Any]]:
+    """The most frequent items, each with its count and any name."""
+    top = _most_frequent(tally, _TOP_ITEMS)
+    names = names_of(whole(top["item"]), lookup)
+    return (top if names is None else top.append_column("name", names)).to_pylist()
+
+
+def absence_warning(option: str, item: Any, tally: Tally, lookup: pa.Table | None) -> str:
     """Says that an item is in no basket, and which ones are spelt or named most like it."""
-    common = items.take(np.argsort(-counts, kind="stable")[:_SUGGEST_AMONG])
+    common = whole(_most_frequent(tally, _SUGGEST_AMONG)["item"])
     texts = _as_text(common).to_pylist()
     shown = {text.casefold(): repr(text) for text in texts}
     if (names := names_of(common, lookup)) is not None:
@@ -71,6 +78,12 @@ def absence_warning(
     nearest = difflib.get_close_matches(wanted, shown) + [text for text in shown if wanted in text]
     suggestions = ", ".join(list(dict.fromkeys(shown[text] for text in nearest))[:3])
     return f"{option}: {item!r} is in no basket" + (f"; the nearest are {suggestions}" if nearest else "")
+
+
+def _most_frequent(tally: Tally, most: int) -> pa.Table:
+    contenders = tally.where(tally.item_counts >= np.sort(tally.item_counts)[-most:][:1].sum())
+    table = pa.table({"item": contenders.items, "freq": contenders.item_counts})
+    return table.sort_by([("freq", "descending"), ("item", "ascending")])[:most]
 
 
 def _as_text(items: pa.Array) -> pa.Array:

@@ -16,7 +16,7 @@ from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.search import UNLIMITED
 from sparkmine.kernels.sets import Array
-from sparkmine.lookups import absence_warning, listed_items, names_of
+from sparkmine.lookups import absence_warning, listed_items, names_of, top_items
 from sparkmine.options import Options
 from sparkmine.passes import top_k
 from sparkmine.passes.codes import positions
@@ -29,7 +29,6 @@ from sparkmine.rules.answer import Question
 from sparkmine.rules.batch import Rules
 from sparkmine.tables import Tables
 
-_TOP_ITEMS = 25
 _TRIAL_SIZE = 100_000  # what a guess at the threshold for `top_k` may find before it is given up
 
 
@@ -39,10 +38,9 @@ class Run:
     ) -> None:
         self.data, self.options, self.taxonomy, self.names = data, options, taxonomy, names
         self.min_counts = {group: options.count_for(n) for group, n in enumerate(data.sizes.tolist())}
-        tally = data.tally
-        self._is_allowed = positions(tally.items, self._listed("exclude")) < 0
-        is_frequent = tally.item_counts >= min(self.min_counts.values(), default=1)
-        self.vocabulary = Vocabulary.of(tally, is_frequent & self._is_allowed)
+        self._allowed = data.tally.where(positions(data.tally.items, self._listed("exclude")) < 0)
+        is_frequent = self._allowed.item_counts >= min(self.min_counts.values(), default=1)
+        self.vocabulary = Vocabulary.of(self._allowed.where(is_frequent))
         masks = (
             self.vocabulary.mask(self._listed(name)) if getattr(options, name) else None
             for name in ("containing", "consequent")
@@ -57,7 +55,7 @@ class Run:
     def warnings(self) -> list[str]:
         tally = self.data.tally
         return [
-            absence_warning(option, item, tally.items, tally.item_counts, self.names)
+            absence_warning(option, item, tally, self.names)
             for option in ("exclude", "containing", "consequent")
             for item, place in zip(
                 getattr(self.options, option), positions(self._listed(option), tally.items), strict=True
@@ -166,20 +164,9 @@ class Run:
                     yield group, rules, counts.consequent_freq
 
     def _describe_items(self, min_count: Any) -> dict[str, Any]:
-        items, counts = (
-            self.data.tally.items.filter(self._is_allowed),
-            self.data.tally.item_counts[self._is_allowed],
-        )
-        top = pa.table({"item": items, "freq": counts})
-        top = top.filter(counts >= np.sort(counts)[-_TOP_ITEMS:][:1].sum())
-        top = top.sort_by([("freq", "descending"), ("item", "ascending")])[:_TOP_ITEMS]
-        if (names := names_of(top["item"].combine_chunks(), self.names)) is not None:
-            top = top.append_column("name", names)
-        described = {
-            "distinct": len(items),
-            "frequent": int((counts >= min_count).sum()),
-            "top": top.to_pylist(),
-        }
+        items, counts = self._allowed.items, self._allowed.item_counts
+        top = top_items(self._allowed, self.names)
+        described = {"distinct": len(items), "frequent": int((counts >= min_count).sum()), "top": top}
         if self.taxonomy:
             described["unmapped"] = int((positions(items, self.taxonomy.items) < 0).sum())
         return described

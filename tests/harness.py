@@ -86,11 +86,8 @@ def encoded(baskets, *, files=1, cores=2, groups=None, taxonomy=None):
     """A context with the baskets as a dataset. Baskets may be strings, whose letters are the items."""
     if not isinstance(baskets, pa.Array):
         baskets = pa.array([each if each is None else list(each) for each in baskets])
-        baskets = (
-            baskets
-            if len(baskets) and baskets.type.value_type != pa.null()
-            else baskets.cast(pa.list_(pa.string()))
-        )
+        if baskets.type in (pa.null(), pa.list_(pa.null())):
+            baskets = pa.array(baskets.to_pylist(), pa.list_(pa.string()))
     table = pa.table({"items": baskets} | ({} if groups is None else {"store": pa.array(groups, pa.int64())}))
     encoder = Encoder(baskets.type.value_type, table.schema.remove(0), taxonomy=taxonomy)
     cuts = [len(table) * k // files for k in range(files + 1)]

@@ -13,6 +13,7 @@ from sparkmine.errors import SparkmineError
 # Each is `command` in the module of its name.
 COMMANDS = {
     "mine": "Find frequent itemsets and rules in baskets.",
+    "profile": "Describe baskets, to choose a threshold.",
     "show": "Print the best rules of a saved result.",
     "report": "Write a saved result as an HTML report.",
     "export": "Write a saved result as CSV for a spreadsheet.",

@@ -137,7 +137,9 @@ def _grow_until_sparse(
             scratch.labels[k] = labels[seen[k]]
         words = (support + 63) // 64 if frequent > 1 and pattern[ROOM] > 1 else 0
         cost = frequent * (frequent + 1) // 2 * words
-        if frequent > _BITMAP_COLUMNS or cost > min(len(scratch.bitmaps), _TREE_COST + _TREE_ITEM_COST * length):
+        if frequent > _BITMAP_COLUMNS or cost > min(
+            len(scratch.bitmaps), _TREE_COST + _TREE_ITEM_COST * length
+        ):
             return item, frequent
         if words:
             fill_bitmaps(items, base, seen[:frequent], words, scratch.pending, scratch.bitmaps)

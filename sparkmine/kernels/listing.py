@@ -39,8 +39,7 @@ class Itemsets(NamedTuple):
 def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool) -> Itemsets:
     """Every itemset of the cover that is short enough, once. Raises `Overflow` past the limit."""
     cover = cover.take(np.argsort(-cover.counts, kind="stable"))
-    sizes, entries = np.empty(cover.size), np.empty(cover.size)
-    _measure(cover.bottoms.lengths, cover.extras.lengths, max_length, sizes, entries)
+    sizes, entries = measure(cover, max_length)
     if (sizes.sum() if disjoint else sizes.max(initial=0)) > limit:
         raise Overflow
 
@@ -68,6 +67,13 @@ def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool)
     return Itemsets.concat(parts)
 
 
+def measure(cover: Intervals, max_length: int) -> tuple[Array, Array]:
+    """How many itemsets each interval has, and items in them. They are floats: either can pass 2**64."""
+    sizes, entries = np.empty(cover.size), np.empty(cover.size)
+    _measure(cover.bottoms.lengths, cover.extras.lengths, max_length, sizes, entries)
+    return sizes, entries
+
+
 def _runs(counts: Array) -> Array:
     """The bounds of the stretches of equal counts."""
     return np.append(np.flatnonzero(np.diff(counts, prepend=-1)), len(counts))
@@ -75,7 +81,6 @@ def _runs(counts: Array) -> Array:
 
 @kernel
 def _measure(bottoms: Array, extras: Array, max_length: int, sizes: Array, entries: Array) -> None:
-    """How many itemsets each interval has, and items in them. They are floats: either can pass 2**64."""
     for k in range(len(sizes)):
         sizes[k] = entries[k] = 0
         ways = 1.0

@@ -11,7 +11,9 @@ Column = pa.Array | pa.ChunkedArray
 
 def factorize(values: Column) -> tuple[Array, pa.Array]:
     """An int32 code for each value, -1 for a null, and the value of each code. A code may be unused."""
-    if pa.types.is_integer(values.type) and not values.null_count and len(values):
+    if not len(values):
+        return np.empty(0, np.int32), whole(values)
+    if pa.types.is_integer(values.type) and not values.null_count:
         numbers = np.asarray(values)
         low, high = int(numbers.min()), int(numbers.max())
         if high - low < len(numbers) // 8:  # no need to hash

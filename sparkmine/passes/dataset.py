@@ -55,10 +55,9 @@ class Vocabulary(NamedTuple):
     counts: Array
 
     @classmethod
-    def of(cls, tally: Tally, keep: Array) -> "Vocabulary":
-        items = tally.items.filter(keep)
-        order = pc.sort_indices(items).to_numpy()
-        return cls(items.take(order), tally.item_counts[keep][order])
+    def of(cls, tally: Tally) -> "Vocabulary":
+        order = pc.sort_indices(tally.items).to_numpy()
+        return cls(tally.items.take(order), tally.item_counts[order])
 
     def mask(self, items: pa.Array) -> Array:
         return positions(self.items, items) >= 0

@@ -43,10 +43,15 @@ class Tally(NamedTuple):
     keys: pa.Table  # of the groups; with no `group_by` it has no columns, and there is one group
     groups: Array
     totals: Counter[str]
+    lengths: Counter[int]  # how many baskets have each number of items
 
     @property
     def size(self) -> int:
         return len(self.items) + len(self.groups)
+
+    def where(self, keep: Array) -> "Tally":
+        """With only the items of this mask."""
+        return self._replace(items=self.items.filter(keep), item_counts=self.item_counts[keep])
 
     @classmethod
     def total(cls, parts: "list[Tally]") -> "Tally":
@@ -58,8 +63,9 @@ class Tally(NamedTuple):
         )
         codes, firsts = factorize_rows(keys, len(groups))
         totals: Counter[str] = sum((part.totals for part in parts), Counter())
+        lengths: Counter[int] = sum((part.lengths for part in parts), Counter())
         groups = sums_by_code(codes, groups, len(firsts))
-        return cls(items.filter(counts > 0), counts[counts > 0], _take(keys, firsts), groups, totals)
+        return cls(items, counts, _take(keys, firsts), groups, totals, lengths).where(counts > 0)
 
 
 @dataclass(frozen=True)
@@ -84,13 +90,18 @@ class Encoder:
         """The tally of no baskets."""
         groups = np.zeros((0 if self.keys.names else 1, 3), np.int64)
         return Tally(
-            pa.array([], self.item_type), np.empty(0, np.int64), self.keys.empty_table(), groups, Counter()
+            pa.array([], self.item_type),
+            np.empty(0, np.int64),
+            self.keys.empty_table(),
+            groups,
+            Counter(),
+            Counter(),
         )
 
     def _encode(self, table: pa.Table) -> tuple[Block, Tally]:
         first_counter = 1 + len(self.keys)
-        sums = (pc.sum(column, min_count=0).as_py() for column in table.columns[first_counter:])
-        totals = Counter(dict(zip(self.counters, sums, strict=True)))
+        counted = (pc.sum(column, min_count=0).as_py() for column in table.columns[first_counter:])
+        totals = Counter(dict(zip(self.counters, counted, strict=True)))
         totals.update(rows=len(table), null_baskets=table[0].null_count, blocks=1)
         table = table.filter(table[0].is_valid()) if table[0].null_count else table
 
@@ -99,7 +110,6 @@ class Encoder:
         items = items.cast(self.item_type)
         baskets, counts, hashes = clean(Sets(offsets_of(lengths), codes), _hashes(items))
         totals.update(
-            empty_baskets=int((baskets.lengths == 0).sum()),
             null_items=values.null_count,
             repeated_items=len(values) - values.null_count - len(baskets.items),
         )
@@ -111,14 +121,10 @@ class Encoder:
         groups, firsts = factorize_rows(keys, baskets.rows)
         keys = _take(keys, firsts)
         sizes = [np.bincount(groups, weights) for weights in (None, baskets.lengths, hashes)]
-        tally = Tally(
-            items.filter(counts > 0),
-            counts[counts > 0],
-            keys,
-            np.column_stack(sizes).astype(np.int64),
-            totals,
-        )
-        return Block(Packed.of(baskets), items, narrow(groups), keys, hashes), tally
+        histogram = Counter({size: n for size, n in enumerate(np.bincount(baskets.lengths).tolist()) if n})
+        totals.update(empty_baskets=histogram[0])
+        tally = Tally(items, counts, keys, np.column_stack(sizes).astype(np.int64), totals, histogram)
+        return Block(Packed.of(baskets), items, narrow(groups), keys, hashes), tally.where(counts > 0)
 
 
 def _entries(batch: pa.RecordBatch) -> int:
@@ -126,6 +132,7 @@ def _entries(batch: pa.RecordBatch) -> int:
 
 
 def _hashes(items: pa.Array) -> Array:
+    items = items.cast(pa.string()) if pa.types.is_decimal(items.type) else items
     return pd.util.hash_array(items.to_numpy(zero_copy_only=False), categorize=False)
 
 

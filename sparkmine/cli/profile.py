@@ -1,0 +1,64 @@
+"""`sparkmine profile`: what some baskets are like, and what each threshold would give."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from sparkmine.cli.display import percent, print_table
+from sparkmine.cli.inputs import check_inputs, input_options, read_inputs, read_side_table
+from sparkmine.cli.progress import showing_progress
+from sparkmine.cli.session import spark_options, spark_session
+
+
+@click.command()
+@click.argument("input", nargs=-1, required=True)
+@input_options
+@click.option("--item-names", metavar="FILE", help="A table of item and name, to show products by name.")
+@click.option("--scratch-dir", metavar="DIR", help="Keep encoded baskets here, and not in Spark's cache.")
+@click.option("--quiet", is_flag=True, help="Show no progress.")
+@spark_options
+def command(**flags: Any) -> None:
+    """Describe the baskets of INPUT, and count the itemsets at a ladder of supports."""
+    inputs, names = flags["input"], flags["item_names"]
+    check_inputs(inputs, flags)
+    if names:
+        check_inputs([names], {})
+    with showing_progress(flags["quiet"]), spark_session(flags, inputs) as spark:
+        from sparkmine.profiling import profile
+
+        names = names and read_side_table(spark, names, ("item", "name"), flags)
+        found = profile(read_inputs(spark, inputs, flags), item_names=names, scratch_dir=flags["scratch_dir"])
+    print_profile(found)
+
+
+def print_profile(found: Mapping[str, Any]) -> None:
+    import pyarrow as pa
+
+    from sparkmine.cli.summary import _reconciliation
+
+    sizes, baskets = found["basket_sizes"], found["baskets"]
+    click.echo(f"Read     {_reconciliation(found['input'])}")
+    click.echo(f"Baskets  {baskets:,}")
+    click.echo(f"Items    {found['items']['distinct']:,}")
+    if not found["items"]["top"]:
+        return
+    click.echo(
+        f"Sizes    mean {sizes['mean']:.1f}, median {sizes['median']:,}, 90% up to {sizes['p90']:,},"
+        f" 99% up to {sizes['p99']:,}, largest {sizes['max']:,}"
+    )
+    click.echo("\nThe most frequent items:\n")
+    top = [each | {"support": each["freq"] / baskets} for each in found["items"]["top"][:10]]
+    print_table(pa.Table.from_pylist(top), ["item", "freq", "support"])
+    ladder = [
+        {
+            "--min-support": f"{rung['support']:g} ({percent(rung['support'])})",
+            "baskets": rung["min_count"],
+            "frequent items": rung["frequent_items"],
+            "itemsets": f"{rung['accuracy']} {rung['itemsets']:,}".removeprefix("exact "),
+        }
+        for rung in found["ladder"]
+    ]
+    if ladder:
+        click.echo("\nWhat each threshold gives:\n")
+        print_table(pa.Table.from_pylist(ladder), list(ladder[0]))
