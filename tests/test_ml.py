@@ -13,7 +13,7 @@ SHOP = [list(basket) for basket in ["abc", "abc", "ab", "ac", "a", "b"]]
 
 
 def frame(spark, baskets, item=None, nulls=True, name="items"):
-    schema = T.StructType().add("id", "int").add(name, T.ArrayType(item or T.StringType(), nulls))
+    schema = T.StructType().add("id", "integer").add(name, T.ArrayType(item or T.StringType(), nulls))
     return spark.createDataFrame(list(enumerate(baskets)), schema)
 
 
@@ -69,7 +69,8 @@ def test_a_model_that_mllib_saved_loads_and_takes_a_new_confidence(spark, tmp_pa
     assert [row.next for row in lenient.transform(data).collect()][4] == ["c", "b"]
     assert ours.associationRules.count() == 2
 
-    expected = answers(theirs.setMinConfidence(0.6), data)
+    theirs.setMinConfidence(0.6).transform(data)  # only this hands the new value to MLlib's JVM
+    expected = answers(theirs, data)
     assert [rows for _, rows in answers(ours.setMinConfidence(0.6), data)] == [rows for _, rows in expected]
     with pytest.raises(sm.InputError, match="not a saved FPGrowth"):
         FPGrowth.load(str(tmp_path / "model"))
