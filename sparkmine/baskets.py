@@ -35,8 +35,8 @@ class Baskets:
         field = _field(frame, items_col, "the baskets")
         if not isinstance(field.dataType, ArrayType) or not _is_atomic(field.dataType.elementType):
             raise InputError(
-                f"column {field.name} is {field.dataType.simpleString()}, not an array of strings, numbers or "
-                "another atomic type: make baskets of it with to_baskets"
+                f"column {field.name} is {field.dataType.simpleString()}, not an array of strings, numbers "
+                "or another atomic type: make baskets of it with to_baskets"
             )
         keys = tuple(_field(frame, name, "the baskets") for name in group_by)
         for key in keys:

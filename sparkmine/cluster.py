@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,12 +14,16 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from sparkmine import __version__, errors
+from sparkmine.io.paths import scrub, shown
 
 BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 _OUR_ERROR = re.compile(r"sparkmine\.errors\.(\w+): (.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
 _OTHER_VERSION = re.compile(r"ImportError: (an executor has sparkmine \S+ and the driver has \S+)")
+_UNREADABLE = re.compile(r"Encountered error while reading file (\S+)\.\s")
+_CAUSE = re.compile(r"^Caused by: [\w.$]+: (.+)", re.MULTILINE)
+_CUT_SHORT = "EOFException: Unexpected end of input stream"  # Spark 3.5 does not name the file
 _SHIP = "ship the driver's packages with --archives or --py-files, or install them on the executors"
 
 
@@ -63,10 +68,16 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def cancel_jobs(spark: SparkSession) -> None:
-    if context := _context(spark):
-        context.cancelAllJobs()
-    else:
+    """Cancel the session's jobs and, where Spark can tell, wait for their tasks to stop writing."""
+    context = _context(spark)
+    if context is None:
         spark.interruptAll()
+        return
+    while True:
+        context.cancelAllJobs()
+        time.sleep(0.2)
+        if not any(each.numRunningTasks() for each in context._jsc.sc().statusTracker().getExecutorInfos()):
+            return
 
 
 @contextmanager
@@ -86,19 +97,30 @@ def described(spark: SparkSession, description: str) -> Iterator[None]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Raise a `SparkmineError` that was raised in a task as itself, and not inside Spark's stack traces."""
+    """Raise what a user can mend in a failed task as a `SparkmineError`, not inside Spark's stack traces."""
     try:
         yield
     except errors.SparkmineError:
         raise
     except Exception as error:
-        if found := _OUR_ERROR.search(str(error)):
-            raise getattr(errors, found[1], errors.SparkmineError)(found[2]) from None
-        if found := _MISSING.search(str(error)):
-            raise ExecutorError(f"an executor's Python lacks {found[1]}: {_SHIP}") from None
-        if found := _OTHER_VERSION.search(str(error)):
-            raise ExecutorError(f"{found[1]}: {_SHIP}") from None
+        if plain := _plain(str(error)):
+            raise plain from None
         raise
+
+
+def _plain(trace: str) -> errors.SparkmineError | None:
+    if found := _OUR_ERROR.search(trace):
+        return getattr(errors, found[1], errors.SparkmineError)(found[2])
+    if found := _MISSING.search(trace):
+        return ExecutorError(f"an executor's Python lacks {found[1]}: {_SHIP}")
+    if found := _OTHER_VERSION.search(trace):
+        return ExecutorError(f"{found[1]}: {_SHIP}")
+    if found := _UNREADABLE.search(trace):
+        cause = (_CAUSE.findall(trace) or ["it is damaged"])[-1]
+        return errors.InputError(f"cannot read {shown(found[1])}: {scrub(cause, [found[1]])}")
+    if _CUT_SHORT in trace:
+        return errors.InputError("a compressed input file is cut short")
+    return None
 
 
 def _context(spark: SparkSession) -> Any:

@@ -34,7 +34,7 @@ def count_itemsets(
     exclude: Sequence[object] = (),
     scratch_dir: str | None = None,
 ) -> tuple[Array, Array]:
-    """For each row of `items` and group keys: how many of the group's baskets hold it, and how many there are."""
+    """For each row of `items` and group keys: how many of the group's baskets hold it, of how many."""
     edges = taxonomy if isinstance(taxonomy, pa.Table) else read_lookup(taxonomy, "taxonomy", "parent")
     baskets, edges = with_taxonomy(Baskets.of(frame, items_col, group_by), edges)
     hierarchy = None if edges is None else Taxonomy.of(edges, listed_items(exclude, baskets.item_type))

@@ -1,4 +1,4 @@
-"""Runs the real passes with no JVM: a stand-in for Spark keeps their messages in lists, a list for each task."""
+"""Runs the real passes with no JVM: a stand-in for Spark keeps their messages in a list for each task."""
 
 import pickle
 from contextlib import nullcontext

@@ -46,4 +46,4 @@ def test_a_profile_and_how_it_prints(spark, capsys):
     assert [(rung["min_count"], rung["itemsets"]) for rung in found["ladder"]] == [(3, 1), (2, 3), (1, 7)]
     print_profile(found)
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert {"Baskets 3", "Items 3", "b 2 66.7%", "0.7 (70.0%) 3 1 1"} <= set(lines)
+    assert {"Baskets 3", "Items 3", "b 2 66.7%", "0.9 (90.0%) 3 1 1"} <= set(lines)

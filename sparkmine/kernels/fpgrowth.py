@@ -14,7 +14,7 @@ from sparkmine.kernels.fptree import COUNT, FPTree, count_paths, fill_bitmaps
 from sparkmine.kernels.intervals import Overflow, PatternTree
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.search import UNLIMITED, Search
-from sparkmine.kernels.sets import Array, Sets, shell_sort
+from sparkmine.kernels.sets import Array, Sets, int64, shell_sort
 
 # Both are address space: memory is taken only as it is written.
 _FIRST_CAPACITY = 2**25
@@ -55,7 +55,8 @@ def fpgrowth(baskets: Sets, search: Search, weights: Array | None = None) -> Pat
     counts_itemsets = search.lists_all and search.max_length == UNLIMITED
     while True:
         state = np.array([0, search.limit if counts_itemsets else UNLIMITED])
-        out = _Output(*(np.empty(capacity + 1, kind) for kind in (np.int32, np.int32, np.int64)), state)
+        parents, items, counts = (np.empty(capacity + 1, kind) for kind in (np.int32, np.int32, np.int64))
+        out = _Output(parents, items, counts, state)
         scratch = _Scratch(
             counts=np.zeros(n_items, np.int64),
             seen=np.empty(n_items + 1, np.int64),
@@ -150,7 +151,7 @@ def _grow_until_sparse(
 
 @inline
 def _grow_on_bitmaps(words: int, min_count: int, scratch: _Scratch, out: _Output) -> None:
-    """Depth first from `scratch.stack[0]`: a pattern's base is its bitmap, cut by those of its later siblings."""
+    """Depth first from `scratch.stack[0]`: each pattern's bitmap meets those of its later siblings."""
     keys, labels, bitmaps, stack = scratch.keys, scratch.labels, scratch.bitmaps, scratch.stack
     depth = 0
     while depth >= 0 and not _is_full(out):
@@ -159,7 +160,7 @@ def _grow_on_bitmaps(words: int, min_count: int, scratch: _Scratch, out: _Output
             depth -= 1
             continue
         support, column = divmod(np.uint64(keys[parent[NEXT]]), np.uint64(_BITMAP_COLUMNS**2))
-        own = bitmaps[np.int64(column) * words :]
+        own = bitmaps[int64(column) * words :]
         parent[NEXT] += 1
         _extend(parent, labels[column], pattern, out)
         end = parent[END]
@@ -167,12 +168,12 @@ def _grow_on_bitmaps(words: int, min_count: int, scratch: _Scratch, out: _Output
             for key in keys[parent[NEXT] : parent[END]]:
                 sibling = key & (_BITMAP_COLUMNS**2 - 1)
                 count = intersect(own, bitmaps[sibling * words :], bitmaps[end * words : (end + 1) * words])
-                if count == np.int64(support):
+                if count == int64(support):
                     _add_extra(labels[sibling], pattern, out)
                 elif count >= min_count:
                     keys[end], labels[end] = count * _BITMAP_COLUMNS**2 + end, labels[sibling]
                     end += 1
-        _report(pattern, np.int64(support), out)
+        _report(pattern, int64(support), out)
         if end > parent[END]:
             shell_sort(keys[parent[END] : end])
             pattern[NEXT], pattern[END] = parent[END], end

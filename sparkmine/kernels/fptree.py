@@ -12,7 +12,7 @@ import numpy as np
 from sparkmine.kernels.bits import prefetch
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.ordering import shared_prefixes, sort_order
-from sparkmine.kernels.sets import Array, Sets, offsets_of
+from sparkmine.kernels.sets import Array, Sets, int64, offsets_of
 
 START, STOP, COUNT = range(3)
 _AHEAD = 12
@@ -104,8 +104,8 @@ def _link_nodes(
 @inline
 def _visit(items: Array, nodes: Array, k: int) -> tuple[int, int, int]:
     """Node `k`, for a loop that goes through `nodes` in order."""
-    prefetch(items, np.int64(nodes[min(k + _AHEAD, len(nodes) - 1), START]))
-    return np.int64(nodes[k, START]), np.int64(nodes[k, STOP]), np.int64(nodes[k, COUNT])
+    prefetch(items, int64(nodes[min(k + _AHEAD, len(nodes) - 1), START]))
+    return int64(nodes[k, START]), int64(nodes[k, STOP]), int64(nodes[k, COUNT])
 
 
 @inline

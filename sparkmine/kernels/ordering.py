@@ -4,7 +4,7 @@ import numpy as np
 
 from sparkmine.kernels.bits import prefetch
 from sparkmine.kernels.jit import inline, kernel
-from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.sets import Array, Sets, int64
 
 _FEW = 16
 _MAX_DIGIT = 11
@@ -42,7 +42,7 @@ def _radix_sort(
     """Most significant digit first, on keys that pack several items. `stack` holds (start, stop, depth)."""
     per_key = 62 // item_bits
     for stretch in range(len(bounds) - 1):
-        top = _push(stack, np.int64(0), bounds[stretch], bounds[stretch + 1], -per_key)
+        top = _push(stack, int64(0), bounds[stretch], bounds[stretch + 1], -per_key)
         for k in range(bounds[stretch], bounds[stretch + 1]):
             keys[k] = 1
         while top:

@@ -13,7 +13,7 @@ from sparkmine.kernels.fptree import START, FPTree, fill_bitmaps
 from sparkmine.kernels.index import ABSENT, sum_equal
 from sparkmine.kernels.jit import inline, kernel, view
 from sparkmine.kernels.ordering import shared_prefixes, sort_order
-from sparkmine.kernels.sets import Array, Sets, offsets_of
+from sparkmine.kernels.sets import Array, Sets, int64, offsets_of
 
 _TILE_WORDS = 256  # the prefix stack of a tile stays in the first-level cache
 _BITMAP_WORDS = 2**22
@@ -51,7 +51,7 @@ class _Findings(NamedTuple):
 
 
 class Candidates:
-    """Itemsets, each with optional extras, laid out for counting. Items are numbered from the most frequent."""
+    """Itemsets, with any extras, laid out for counting. Items are numbered from the most frequent."""
 
     def __init__(self, bottoms: Sets, extras: Sets | None = None) -> None:
         self.size = bottoms.rows
@@ -123,7 +123,7 @@ def _scan(
     stack, sizes = np.empty((longest, _TILE_WORDS), np.uint64), np.empty(longest, np.int64)
     stop = 0
     while stop < len(order):
-        start, width = stop, np.int64(0)
+        start, width = stop, int64(0)
         while stop == start or (stop < len(order) and shared[stop]):
             new_items = paths.items[paths.offsets[stop] + max(1, shared[stop]) : paths.offsets[stop + 1]]
             width = _add_columns(new_items, column_of, columns, width)

@@ -11,6 +11,8 @@ from sparkmine.kernels.jit import inline, kernel
 
 Array = NDArray[Any]
 
+int64: Any = np.int64  # in a kernel, a cast to what numba takes `int` to be
+
 _SHORT = 32
 
 

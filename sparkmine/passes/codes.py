@@ -1,12 +1,14 @@
 """Arrow values to dense integer codes."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.kernels.sets import Array
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def factorize(values: Column) -> tuple[Array, pa.Array]:

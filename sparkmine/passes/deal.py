@@ -60,7 +60,7 @@ class Dealer:
                 Sets.concat([each[0] for each in batch]),
                 np.concatenate([each[1] for each in batch]),
             )
-            checksums = sum(each[2] for each in batch)
+            checksums = np.sum([each[2] for each in batch], axis=0)
             rows_of, units_of = (
                 by_label(self._task_of[units], self.tasks),
                 by_label(self._task_of, self.tasks),

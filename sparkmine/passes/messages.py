@@ -170,7 +170,7 @@ def _assemble(pieces: Iterable[Any]) -> Iterator[Any]:
 
 @cache
 def _labels(tasks: int) -> list[int]:
-    """For each task, an integer that Spark's hash (Murmur3, seed 42) sends to it. Only balance rests on it."""
+    """For each task, an integer that Spark's hash (Murmur3, seed 42) sends to it. Only speed needs this."""
 
     def rotate(words: Array, bits: int) -> Array:
         return words << np.uint32(bits) | words >> np.uint32(32 - bits)

@@ -74,7 +74,7 @@ class Report(NamedTuple):
 def mine_pass(
     data: Dataset, ranking: Ranking, plans: Mapping[int, Plan], loads: Mapping[int, Load], goal: Goal
 ) -> tuple[dict[int, list[Mined]], dict[int, Intervals]]:
-    """By group, the covers of exact plans, and the candidates of the others. One that overflowed has neither."""
+    """By group, the covers of exact plans and the candidates of others. One that overflows has neither."""
     miner = _Miner(Dealer(ranking, plans, loads, data.cores), plans, goal, is_alone=len(data.sizes) == 1)
     found = _run(data, miner)
     # Each task stays within the limit, but many together need not: then sizes come first, and covers wait.

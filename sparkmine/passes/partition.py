@@ -1,4 +1,4 @@
-"""The Partition algorithm (Savasere, Omiecinski and Navathe 1995), from blocks to each group's exact cover."""
+"""The Partition algorithm (Savasere, Omiecinski and Navathe 1995), from blocks to exact covers."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -45,7 +45,7 @@ class Partition:
         while plans:
             self.plans.update(plans)
             found |= self._carry_out(plans, loads, ranking, goal)
-            # Candidates can blow up where the answer is small. Fewer chunks propose fewer, and one proposes none.
+            # Candidates can blow up where the answer is small. Fewer chunks propose fewer; one needs none.
             failed = (group for group, plan in plans.items() if group not in found and not plan.is_exact)
             plans = {group: chunked(loads[group], plans[group].chunks // 4) for group in failed}
         return found

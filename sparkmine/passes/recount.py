@@ -41,7 +41,9 @@ class _Counts(NamedTuple):
         groups = {}
         for group in parts[0].groups:
             counts, cells, pairs = zip(*(part.groups[group] for part in parts), strict=True)
-            groups[group] = Counted(sum(counts), Cells.total(list(cells)), sum(pairs[1:], pairs[0]))
+            groups[group] = Counted(
+                np.sum(counts, axis=0), Cells.total(list(cells)), sum(pairs[1:], pairs[0])
+            )
         return cls(groups, np.sum([part.checksums for part in parts], axis=0))
 
 
@@ -75,7 +77,7 @@ class _Counter:
         counts = {group: np.zeros(each.size, np.int64) for group, each in self.candidates.items()}
         cells = {group: RunningTotal([Cells.total([])]) for group in counts}
         triangle = triangle_size(first_root, len(self.ranking.codes))
-        pairs = {group: np.zeros(triangle, kind) for group, kind in self.pair_types.items()}
+        pairs: dict[int, Array] = {group: np.zeros(triangle, kind) for group, kind in self.pair_types.items()}
         for group, baskets in self._read(blocks, checksums):
             found, exceptions = self.candidates[group].count_cells(baskets)
             counts[group] += found

@@ -12,7 +12,7 @@ from sparkmine.kernels.sets import Array
 Mine = Callable[[Mapping[int, int], bool], dict[int, Lattice]]
 """Mines groups at their counts; unless told to do so in full, it gives up early on a large answer."""
 Counts = Callable[[Lattice, bool], Array]
-"""The counts of the wanted itemsets of two or more items, falling. It may raise `Overflow` in the same way."""
+"""The counts of the wanted itemsets of two or more items, falling. It may raise `Overflow` likewise."""
 
 
 @dataclass
@@ -24,7 +24,7 @@ class _Bracket:
     in_full: bool = False
 
     def lower(self, shortfall: float) -> None:
-        """Go down by odds, not by counts: on dense data the answer explodes within a few percent of the top."""
+        """Go down by odds: on dense data the answer explodes within a few percent of the top."""
         self.too_high = self.guess
         odds = self.guess / (self.baskets + 1 - self.guess) / np.clip(shortfall**0.7 * 1.3, 1.5, 6)
         self._try(int((self.baskets + 1) * odds / (1 + odds)))

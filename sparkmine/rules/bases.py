@@ -1,4 +1,4 @@
-"""Rule bases: short lists from which every other rule follows. They need closed itemsets and generators only."""
+"""Rule bases: short lists from which every other rule follows, made of closed itemsets and generators."""
 
 from collections.abc import Iterator
 

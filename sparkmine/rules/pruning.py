@@ -39,7 +39,7 @@ def _parts(sets: Sets, rows: Array, trials: Array) -> Sets:
 
 @kernel
 def _fill_parts(offsets: Array, items: Array, rows: Array, trials: Array, lengths: Array, out: Array) -> None:
-    """Of a set of L items, trial t < L drops item t; each later one keeps the items of a bit mask from 1 up."""
+    """Of a set of L items, trial t < L drops item t; later ones keep the items of a bit mask from 1 up."""
     end = 0
     for k in range(len(rows)):
         members, start = items[offsets[rows[k]] : offsets[rows[k] + 1]], end

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkmine.kernels.jit import inline, kernel, view
-from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.sets import Array, Sets, int64
 
 
 class _Basis(NamedTuple):
@@ -60,7 +60,7 @@ def _search(
     for g in range(len(closures)):
         start, closure = basis.offsets[used], _row(closed, closures[g])
         members = basis.items[start : start + len(closure)]
-        size, signature = _add(universal, members, np.int64(0), np.int64(0), marks, g)
+        size, signature = _add(universal, members, int64(0), int64(0), marks, g)
         size, signature = _add(_row(generators, g), members, size, signature, marks, g)
         before = 0
         while before < size < len(closure):

@@ -1,0 +1,50 @@
+"""Run the benchmark suites, and write their tables into docs/performance.md."""
+
+import re
+from pathlib import Path
+
+import click
+
+from benchmarks import features, kernels, miners, scale, start
+from benchmarks.measuring import isolated
+
+SUITES = {
+    "mllib": miners.mllib,
+    "peers": miners.one_machine,
+    "scale": scale.ten_and_a_hundred_million,
+    "layout": scale.layouts,
+    "low-count": scale.low_count,
+    "kernels": kernels.beside_pyfim,
+    "close": kernels.close_and_apriori,
+    "lines": features.line_items,
+    "rules": features.rules,
+    "groups": features.groups,
+    "recommend": features.recommending,
+    "start": start.cold_start,
+}
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+
+
+@click.command(help=f"{__doc__} The suites are {', '.join(SUITES)}; the default is all.")
+@click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)), metavar="[SUITE]...")
+@click.option("--write/--no-write", default=True, help="Whether to update the page.")
+def main(suites: tuple[str, ...], write: bool) -> None:
+    for name in suites or SUITES:
+        table = isolated(run_suite, name)
+        click.echo(f"\n{name}\n\n{table}\n")
+        if write:
+            block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+            PAGE.write_text(block.sub(lambda _, table=table: table + "\n", PAGE.read_text()))
+
+
+def run_suite(name: str) -> str:
+    rows = []
+    for row in SUITES[name]():
+        click.echo(" | ".join(row.values()), err=True)
+        rows.append(row)
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""sparkmine beside the other miners."""
+
+from collections.abc import Iterator
+
+from benchmarks import data, peers, plots
+from benchmarks.measuring import (
+    Row,
+    faster,
+    fingerprint,
+    isolated,
+    mine,
+    require_equal,
+    result_fingerprint,
+)
+
+# A count at which MLlib takes 10 to 30 seconds on two cores, and the `numPartitions` that suits it best there.
+PUBLIC = {
+    "retail": (89, 2000),
+    "T10I4D100K": (100, 2),
+    "T20I6D100K": (250, 2),
+    "chess": (1300, 2),
+    "connect": (48000, 2),
+    "mushroom": (250, 2),
+    "C20D10K": (100, 2),
+    "C73D10K": (6200, 2),
+}
+QUEST_PARTITIONS = 2000
+
+
+def mllib() -> Iterator[Row]:
+    works = (
+        [(name, data.public(name), *each, 15) for name, each in PUBLIC.items()]
+        if data.has_public_data()
+        else []
+    )
+    works.append(("1M baskets", data.quest(data.MILLION), 1000, QUEST_PARTITIONS, 100))
+    peers.mllib(data.quest(80_000), 400, 80_000, 2, 0)  # to warm it up
+    times = {}
+    for name, path, min_count, partitions, target in works:
+        ours, result = mine(path, 5, min_count=min_count)
+        baskets, itemsets, expected = (
+            result.manifest["baskets"],
+            result.manifest["itemsets"],
+            result_fingerprint(result),
+        )
+        del result
+        theirs, found = peers.mllib(path, min_count, baskets, partitions, itemsets)
+        prints = found.mapInArrow(_fingerprints(baskets), "rows long, hash string").collect()
+        found.unpersist()
+        require_equal(expected, (sum(n for n, _ in prints), sum(int(h) for _, h in prints) % 2**64), name)
+        times[name] = ours, theirs
+        yield faster(f"{name} at count {min_count:,}: {itemsets:,} itemsets", ours, "MLlib", theirs, target)
+    plots.paired_bars("mllib", "MLlib FPGrowth", times)
+
+
+def one_machine() -> Iterator[Row]:
+    quick = [(peers.pyfim, "eclat"), (peers.pyfim, "fpgrowth"), (peers.rusket, "fpgrowth")]
+    for baskets, contenders in (
+        (data.MILLION, [*quick, (peers.mlxtend, "fpgrowth")]),
+        (10 * data.MILLION, quick),
+    ):
+        path = data.quest(baskets)
+        ours, expected = isolated(timed_fingerprint, path, baskets // 1000)
+        for peer, method in contenders:
+            theirs, found = isolated(peer, path, baskets // 1000, baskets, method)
+            require_equal(expected, found, peer.__name__)
+            target = 5 if baskets > data.MILLION else None
+            yield faster(
+                f"{baskets // data.MILLION}M baskets", ours, f"{peer.__name__} `{method}`", theirs, target
+            )
+
+
+def timed_fingerprint(path, min_count):
+    seconds, result = mine(path, min_count=min_count)
+    return seconds, result_fingerprint(result)
+
+
+def _fingerprints(baskets: int):
+    def each_batch(batches):
+        import pyarrow as pa
+
+        for batch in batches:
+            rows, total = fingerprint(pa.table(batch), baskets)
+            yield pa.record_batch([pa.array([rows]), pa.array([str(total)])], names=["rows", "hash"])
+
+    return each_batch
