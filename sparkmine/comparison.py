@@ -51,7 +51,7 @@ def changes(
         side: recount(rules, baskets, options.items_col, options.scratch_dir)
         for side, baskets in (("before", before), ("after", after))
     }
-    change, p_value = judge(*counts.values(), in_before, in_after, alpha)
+    change, p_value = judge(counts["before"], counts["after"], in_before, in_after, alpha)
 
     columns = dict(zip(rules.table.column_names, rules.table.columns, strict=True))
     for side, own in counts.items():
@@ -89,4 +89,4 @@ def _united(earlier: RuleSet, later: RuleSet) -> tuple[RuleSet, Array, Array]:
     found = np.zeros((2, len(firsts)), bool)
     found[(np.arange(len(table)) >= len(earlier.table)).astype(int), codes] = True
     kept = [name for name in (*earlier.group_by, *SIDES, *NAMES_OF.values()) if name in table.column_names]
-    return replace(earlier, table=table.select(kept).take(firsts)), *found
+    return replace(earlier, table=table.select(kept).take(firsts)), found[0], found[1]

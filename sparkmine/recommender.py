@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,7 +103,7 @@ class Recommender:
     def known_items(self) -> list[tuple[Any, str | None]]:
         """Each item that can matter in a cart, with its name if it has one."""
         values, names = self._labels
-        return list(zip(values, names or [None] * len(values), strict=True))
+        return list(zip_longest(values, names or ()))
 
     def _match_batch(self, batch: pa.RecordBatch, items_col: str, k: int | None) -> Sets:
         carts = encode(batch[items_col], self.items)

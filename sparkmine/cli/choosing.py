@@ -68,5 +68,5 @@ def note(text: str) -> None:
 def plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = lambda message, *_: note(f"sparkmine: warning: {message}")  # type: ignore[assignment,misc]
+        warnings.showwarning = lambda message, *_, **__: note(f"sparkmine: warning: {message}")
         yield

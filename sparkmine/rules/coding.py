@@ -1,12 +1,14 @@
 """Arrow lists of items to sets of codes and back. An item's code is its place in a sorted vocabulary."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.kernels.sets import Sets, offsets_of
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def vocabulary_of(*columns: Column) -> pa.Array:

@@ -52,7 +52,8 @@ def build_trie(
 def _insert(antecedents: Sets, group: Array, groups: int) -> tuple[Array, Array, Array, list[slice]]:
     """Grow the trie a level at a time: each rule's node, each node's parent and item, each level's nodes."""
     ends, lengths = group.astype(np.int64), antecedents.lengths
-    edges, levels = [np.zeros(groups, np.int64)], []
+    edges = [np.zeros(groups, np.int64)]
+    levels: list[slice] = []
     rules, nodes = np.flatnonzero(lengths), groups
     while len(rules):
         step = antecedents.items[antecedents.offsets[rules] + len(levels)]
