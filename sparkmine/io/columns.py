@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from sparkmine.errors import InputError
 
 DROPPED = "_dropped"  # the column that holds a row's `Drop`, and null for a row in use
+RUN_LENGTH = "_run_length"  # the column that says how many rows were packed into one
 SKIP_ADVICE = "mend it, or add --skip-bad-rows"
 
 Kind = Literal["value", "number", "time"]

@@ -31,8 +31,12 @@ class Table(Protocol):
     def drops(self) -> Sequence[Drop]:
         """The reasons for which the format itself may drop rows."""
 
-    def select(self, fields: Mapping[str, Field]) -> DataFrame:
-        """The rows that meet `--where`: a column for each field, and `DROPPED`."""
+    def select(self, fields: Mapping[str, Field], keys: Sequence[str] = ()) -> DataFrame:
+        """The rows that meet `--where`: a column for each field, and `DROPPED`.
+
+        Where it pays, consecutive rows that agree on the fields in `keys` may come as one, with arrays for
+        the other fields. A `RUN_LENGTH` column then says so.
+        """
 
     def sample(self, columns: Sequence[str]) -> list[Sequence[Any]]:
         """The first rows of some columns."""
@@ -95,7 +99,7 @@ class FrameTable:
     def columns(self) -> list[str]:
         return [name for name in self.frame.columns if not (self.drops and name == DROPPED)]
 
-    def select(self, fields: Mapping[str, Field]) -> DataFrame:
+    def select(self, fields: Mapping[str, Field], keys: Sequence[str] = ()) -> DataFrame:
         frame = self.frame
         for part in where.conditions(self.options.where, self.columns):
             keep_unread = bool(self.drops) and not part.columns <= self.partition_columns

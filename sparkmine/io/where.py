@@ -85,7 +85,8 @@ def conditions(where: str | None, columns: Sequence[str]) -> list[Condition]:
     if where is None:
         return []
     tokens = _Tokens(where)
-    cuts, depth, in_between = [], 0, False
+    cuts: list[tuple[int, int]] = []
+    depth, in_between = 0, False
     for index, match in enumerate(tokens.found):
         word = tokens[index]
         depth += (word in ("(", "case")) - (word in (")", "end"))

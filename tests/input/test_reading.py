@@ -54,7 +54,8 @@ def test_every_line_of_a_till_export_is_accounted_for(spark, tmp_path):
         sm.read_baskets(spark, path, **options).count()
 
 
-def test_to_baskets_nets_quantities_as_a_plain_loop_does(spark):
+@pytest.mark.parametrize("source", ["DataFrame", "file sorted by receipt"])
+def test_quantities_are_netted_as_a_plain_loop_does(spark, tmp_path, source):
     rng = random.Random(1)
     choices = [["a", "b", None], [*range(30), None], [*range(5), None], [1, 2, 3, -1, -3, 0]]
     lines = [tuple(map(rng.choice, choices)) for _ in range(600)]
@@ -68,10 +69,17 @@ def test_to_baskets_nets_quantities_as_a_plain_loop_does(spark):
         expected[store, receipt].add(item)
 
     rows = [(*line[:3], line[3] / 10) for line in lines]
-    frame = spark.createDataFrame(rows, "`the.store` string, receipt int, item smallint, qty double")
-    baskets = sm.to_baskets(frame, **TILL, keep="the.store")
-    assert baskets.schema["items"].dataType.simpleString() == "array<smallint>"
-    found = {(row["the.store"], row["receipt"]): row["items"] for row in baskets.collect()}
+    if source == "DataFrame":
+        frame = spark.createDataFrame(rows, "`the.store` string, receipt int, item smallint, qty double")
+        baskets = sm.to_baskets(frame, **TILL, keep="the.store")
+        assert baskets.schema["items"].dataType.simpleString() == "array<smallint>"
+    else:
+        text = sorted(",".join(map(str, row)).replace("None", "") for row in rows)
+        path = write(tmp_path, "\n".join(["the.store,receipt,item,qty", *text[::2], *text[1::2]]))
+        baskets = sm.read_baskets(spark, path, **TILL, keep="the.store")
+    found = {
+        (row["the.store"], int(row["receipt"])): list(map(int, row["items"])) for row in baskets.collect()
+    }
     assert found == {key: sorted(items) for key, items in expected.items()}
     account = scan(baskets)[1]
     assert (account["rows_read"], account["rows_used"]) == (600, sum(bought.values()))

@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 
 from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
-from sparkmine.io.columns import DROPPED, Drop, Field
+from sparkmine.io.columns import DROPPED, RUN_LENGTH, Drop, Field
 from sparkmine.io.input_options import InputOptions
 from sparkmine.io.layouts.rows import as_given, carried, count_dropped
 from sparkmine.io.source import COUNTERS, USED, Source
@@ -33,18 +33,20 @@ def read(table: Table, options: InputOptions) -> Source:
         fields["_quantity"] = Field(options.quantity_col, "number", if_blank=Drop.BAD_ROW)
         drops.add(Drop.BAD_ROW)
         lists[_QUANTITIES] = "_quantity"
-    lines = table.select(fields)
+    lines = table.select(fields, list(keys))
+    is_packed = RUN_LENGTH in lines.columns
     for name, field in fields.items():
-        if not is_atomic(kind := lines.schema[name].dataType):
+        if not is_packed and not is_atomic(kind := lines.schema[name].dataType):
             raise InputError(f"{table.name}: {field.column} holds {kind.simpleString()}, not single values")
 
     # Dropped lines form groups of their own, which hold only a count. So one shuffle does it all.
+    gather = "flatten(collect_list({}))" if is_packed else "collect_list({})"
     groups = lines.groupBy(*keys, DROPPED).agg(
         *(
-            F.expr(f"collect_list(IF({DROPPED} IS NULL, {cell}, NULL)) AS {name}")
+            F.expr(gather.format(f"IF({DROPPED} IS NULL, {cell}, NULL)")).alias(name)
             for name, cell in lists.items()
         ),
-        F.expr(f"count({DROPPED}) AS _count"),
+        F.expr(f"sum({RUN_LENGTH})" if is_packed else "count(*)").alias("_count"),
     )
     counters = {USED: f"CAST(size(items) AS LONG) AS {USED}", **count_dropped(drops, "_count")}
     in_use = [f"IF({DROPPED} IS NULL, {name}, NULL) AS {name}" for name in lists]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import groupby
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -19,6 +20,7 @@ from sparkmine.io.table import SAMPLE_ROWS, filter_rows
 from sparkmine.io.text import values
 from sparkmine.io.text.head import Head, is_wide, read_heads, wrong_encoding
 from sparkmine.io.text.parse import END_OF_FILE, ITEMS, Parser
+from sparkmine.io.text.runs import packing
 from sparkmine.io.text.sniff import Dialect, Sniffed, sniff_baskets, sniff_table
 
 _LINE_COLUMNS = (
@@ -55,12 +57,13 @@ class TextTable:
         self._folder_columns = [key for key in folders if not matches(key, self.columns)]
         self._all_columns = [*self.columns, *self._folder_columns]
 
-    def select(self, fields: Mapping[str, Field]) -> DataFrame:
+    def select(self, fields: Mapping[str, Field], keys: Sequence[str] = ()) -> DataFrame:
         parts = where.conditions(self._options.where, self._all_columns)
         on_folders = [part for part in parts if part.columns and part.columns <= set(self._folder_columns)]
         files = self._files_that_meet(on_folders)
         condition, tested = self._typed([part for part in parts if part not in on_folders])
-        frame = self._scan(files, {**fields, **tested})
+        packs = keys and not condition and self._come_in_runs([fields[key].column for key in keys])
+        frame = self._scan(files, {**fields, **tested}, keys if packs else ())
         if condition:
             frame = filter_rows(frame, condition, self._all_columns, keep_unread=True).drop(*tested)
         return frame
@@ -109,6 +112,10 @@ class TextTable:
                 cells += [row[index] for row in rows if len(row) in dialect.widths and index < len(row)]
         return cells
 
+    def _come_in_runs(self, columns: Sequence[str]) -> bool:
+        rows = self.sample([column for column in columns if matches(column, self.columns)])
+        return len(list(groupby(rows))) <= len(rows) / 2
+
     def _files_that_meet(self, parts: Sequence[where.Condition]) -> list[File]:
         if not parts:
             return self._sniffed
@@ -130,15 +137,16 @@ class TextTable:
         except values.Unreadable as error:
             raise InputError(f"{head.name}: {field.column} {cell!r} {error}") from None
 
-    def _scan(self, files: Sequence[File], fields: Mapping[str, Field]) -> DataFrame:
+    def _scan(self, files: Sequence[File], fields: Mapping[str, Field], keys: Sequence[str]) -> DataFrame:
         schema = self._schema(fields).add(DROPPED, T.ByteType())
         by_dialect: dict[Dialect, list[File]] = defaultdict(list)
         for file in files:
             by_dialect[file[1].dialect].append(file)
         scans = []
         for alike in by_dialect.values():
-            parser = self._parser(alike, fields)
-            scans += [on_executors(lines, parser.parse, schema) for lines in self._lines(alike)]
+            parse = self._parser(alike, fields).parse
+            task = packing(parse, schema, keys) if keys else (parse, schema)
+            scans += [on_executors(lines, *task) for lines in self._lines(alike)]
         return reduce(lambda a, b: a.union(b), scans) if scans else self._spark.createDataFrame([], schema)
 
     def _schema(self, fields: Mapping[str, Field]) -> T.StructType:
@@ -173,7 +181,8 @@ class TextTable:
     def _lines(self, files: Sequence[File]) -> list[DataFrame]:
         """Lines of raw bytes. A big file with quoted line breaks has its splits read in order by one task."""
         wide = is_wide(self._options.encoding)
-        alone, together = [], []
+        alone: list[str] = []
+        together: list[str] = []
         for head, sniffed in files:
             in_order = self._options.multiline or (sniffed.has_line_breaks and not head.is_whole)
             (alone if in_order and not wide and not head.uri.lower().endswith(".gz") else together).append(
