@@ -36,7 +36,7 @@ def public(name: str) -> Path:
 
 
 def quest(baskets: int, drift: bool = False) -> Path:
-    """By the reference generator, where it lies beside the public data, or else by ours, of the same shape."""
+    """By the reference generator, if it lies beside the public data, or by ours, of the same shape."""
     path, reference = FOLDER / f"quest-{baskets}{'-drift' * drift}", PUBLIC.parent / "quest.py"
     write = runpy.run_path(str(reference))["write"] if not path.exists() and reference.exists() else generate
     return _made(path, lambda folder: write(folder, baskets, files=max(8, baskets // 1_250_000), drift=drift))

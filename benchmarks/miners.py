@@ -13,7 +13,7 @@ from benchmarks.measuring import (
     result_fingerprint,
 )
 
-# A count at which MLlib takes 10 to 30 seconds on two cores, and the `numPartitions` that suits it best there.
+# A count at which MLlib takes 10 to 30 seconds on two cores, and its best `numPartitions` there.
 PUBLIC = {
     "retail": (89, 2000),
     "T10I4D100K": (100, 2),

@@ -42,6 +42,9 @@ class ListMessages:
     def spread(self, tasks):
         return ListMessages([self.routed_to_one().by_task[0][task::tasks] for task in range(tasks)])
 
+    def within(self, tasks):
+        return self
+
     def collect(self):
         return [each for task in self.by_task for _, each in task]
 

@@ -2,12 +2,13 @@
 
 import datetime
 from decimal import Decimal
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from sparkmine import InputError, TooManyResults
+from sparkmine import InputError, TooManyResults, finish
 from sparkmine.kernels import apriori, close
 from sparkmine.kernels.fptree import FPTree
 from sparkmine.kernels.search import Search
@@ -101,6 +102,8 @@ def test_what_is_dropped_is_counted():
 
 def test_long_baskets(how):
     assert len(mine([range(30)], min_count=1, max_length=2, **how).itemsets) == 465
+    with pytest.raises(TooManyResults, match=r"20,000,000 itemsets.*min_support.*max_length.*closed"):
+        mine([range(30)], min_count=1, **how)
     assert len(mine(2 * [range(12)], min_count=2, rules="none", **how).itemsets) == 4095
     assert mine(1000 * [[0]] + [range(1, 41)], files=3, min_support=0.01, **how).itemsets == {
         frozenset([0]): 1000
@@ -115,8 +118,6 @@ def test_closed_itemsets_are_found_without_listing_all(algorithm, cut):
     assert (
         len(mine(3 * [range(40)] + [[]], min_count=2, rules="basis", algorithm=algorithm, **cut).rules) == 40
     )
-    with pytest.raises(TooManyResults, match=r"20,000,000 itemsets.*min_support.*max_length.*closed"):
-        mine([range(30)], min_count=1, algorithm=algorithm, **cut)
 
 
 def test_many_rare_items(how):
@@ -190,6 +191,13 @@ def test_too_many_rules():
         mine(P, min_count=2, max_results=27)
     with pytest.raises(TooManyResults, match="rules"):
         mine([range(60)], min_count=1, itemsets="closed", max_consequent=None, max_results=10_000)
+
+
+def test_many_rules_are_counted_before_they_are_kept():
+    with patch.object(finish, "_TRUSTED_RULES", 3):
+        assert len(mine(P, min_count=2, max_consequent=None, max_results=50).rules) == 50
+        with pytest.raises(TooManyResults, match="more than 49 rules"):
+            mine(P, min_count=2, max_consequent=None, max_results=49)
 
 
 def test_a_refusal_names_the_group():

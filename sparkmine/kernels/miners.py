@@ -1,6 +1,7 @@
 """The local miners. To add one, write a function from baskets and a `Search` to a cover, and list it here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,20 +9,23 @@ import numpy as np
 from sparkmine.kernels.apriori import apriori
 from sparkmine.kernels.close import close
 from sparkmine.kernels.fpgrowth import fpgrowth
-from sparkmine.kernels.intervals import Intervals, PatternTree
+from sparkmine.kernels.intervals import Intervals, Overflow, PatternTree
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Array, Sets
+
+_LARGE = 500_000  # intervals
 
 
 class Miner(NamedTuple):
     mine: Callable[[Sets, Search], Intervals | PatternTree]
     disjoint: bool  # whether no itemset is in two of its intervals
+    lists_all: bool = False  # whether it goes through every itemset, whatever kind is asked for
 
 
 MINERS = {
     "fpgrowth": Miner(fpgrowth, disjoint=True),
     "close": Miner(close, disjoint=False),
-    "apriori": Miner(apriori, disjoint=True),
+    "apriori": Miner(apriori, disjoint=True, lists_all=True),
 }
 
 
@@ -42,4 +46,10 @@ def mine_locally(algorithm: str, baskets: Sets, search: Search, all_frequent: bo
     if not all_frequent:
         frequent = np.bincount(baskets.items, minlength=len(items)) >= search.min_count
         baskets, items = baskets.recode(np.where(frequent, np.cumsum(frequent) - 1, -1)), items[frequent]
-    return Mined(MINERS[algorithm].mine(baskets, search._replace(roots=search.roots[items])), items)
+    miner, search = MINERS[algorithm], search._replace(roots=search.roots[items])
+    if miner.mine is not fpgrowth and search.limit > _LARGE:
+        with suppress(Overflow):
+            return Mined(miner.mine(baskets, search._replace(limit=_LARGE)), items)
+        # A level-wise miner needs minutes and gigabytes to reach the limit. FP-growth finds out at once.
+        fpgrowth(baskets, search._replace(lists_all=search.lists_all or miner.lists_all))
+    return Mined(miner.mine(baskets, search), items)

@@ -103,7 +103,7 @@ def dataset_of(
         if names := tally.keys.column_names:
             order = pc.sort_indices(tally.keys, [(name, "ascending") for name in names]).to_numpy()
             tally = tally._replace(keys=tally.keys.take(order), groups=tally.groups[order])
-        blocks = kept.at(BLOCKS)
+        blocks = kept.at(BLOCKS).within(max(1, tally.totals["tasks"]))
         # A source that Spark could not split would leave cores idle in every later pass too.
         if 2 * tally.totals["tasks"] <= min(cores, tally.totals["blocks"] // 8):
             blocks = blocks.spread(cores)

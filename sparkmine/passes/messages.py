@@ -16,12 +16,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Observation
+from pyspark.sql import functions as F
 from pyspark.sql.types import BinaryType, IntegerType, LongType, StructType
 
 from sparkmine.cluster import on_executors
 from sparkmine.errors import OptionError
-from sparkmine.io.storage import locate
+from sparkmine.io.scratch import scratch_folder
 from sparkmine.kernels.sets import Array
 from sparkmine.passes.totals import RunningTotal
 
@@ -38,8 +39,7 @@ _SCHEMA = (
     .add("start", LongType())
     .add("fragment", BinaryType())
 )
-# On a cluster, totals are added up by this many tasks, then by this many, and then by the driver.
-_TIERS = (64, 4)
+_FAN_IN = 16  # the most subtotals that the driver takes
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,13 @@ class Messages:
         labelled = self.frame.selectExpr("*", f"array({labels})[address] AS label")
         return Messages(labelled.repartition(tasks, "label").drop("label"), tasks)
 
-    def spread(self, tasks: int) -> "Messages":
-        return Messages(self.frame.repartition(tasks, "message"), tasks)
+    def spread(self, tasks: int | None) -> "Messages":
+        """Whole messages, shuffled over this many tasks, or over as many as Spark sees fit."""
+        return Messages(self.frame.repartition(*([tasks] if tasks else []), "message"), tasks)
+
+    def within(self, tasks: int) -> "Messages":
+        """The same, now known to be in at most this many tasks."""
+        return replace(self, tasks=self.tasks or tasks)
 
     def collect(self) -> list[Any]:
         rows = self.frame.select("message", "size", "start", "fragment").collect()
@@ -85,27 +90,18 @@ class Messages:
     def total(self) -> Any:
         """The sum of messages that `RunningTotal` can add. The driver gets a few, however many there are."""
         messages = self
-        for tasks in _TIERS:
-            if messages.tasks is None or messages.tasks > 4 * tasks:
-                messages = messages.spread(tasks).map(_subtotal)
+        if self.tasks is None or self.tasks > _FAN_IN**2:
+            messages = messages.spread(None).map(_subtotal)
+        if messages.tasks is None or messages.tasks > _FAN_IN:
+            messages = messages.spread(_FAN_IN // 4).map(_subtotal)
         return RunningTotal(messages.collect()).value()
 
     @contextmanager
     def kept(self, scratch_dir: str | None) -> Iterator["Messages"]:
         """The same messages, computed once: in Spark's cache, or in a folder that is removed afterwards."""
         if scratch_dir is not None:
-            spark, path = self.frame.sparkSession, f"{scratch_dir.rstrip('/')}/sparkmine-{uuid.uuid4().hex}"
-            try:
-                self.frame.write.option("compression", "none").parquet(path)
-                # A file split can fall inside a message, and the shuffle makes it whole again.
-                stored = Messages(spark.read.schema(_SCHEMA).parquet(path), None)
-                yield (
-                    stored.spread(self.tasks)
-                    if self.tasks
-                    else replace(stored, frame=stored.frame.repartition("message"))
-                )
-            finally:
-                locate(path, spark).delete()
+            with scratch_folder(self.frame.sparkSession, scratch_dir) as path:
+                yield self._stored(path)
             return
         try:
             self.frame.persist(StorageLevel.MEMORY_AND_DISK_DESER)
@@ -115,6 +111,15 @@ class Messages:
             yield self
         finally:
             self.frame.unpersist()
+
+    def _stored(self, path: str) -> "Messages":
+        written = Observation()
+        self.frame.observe(written, F.count("*").alias("rows")).write.parquet(path, compression="none")
+        stored = self.frame.sparkSession.read.schema(_SCHEMA).parquet(path)
+        if stored.count() != written.get["rows"]:  # as when each machine has written to a disk of its own
+            raise OptionError("scratch_dir must be a folder that the driver and all executors share")
+        # A file split can fall inside a message, and the shuffle makes it whole again.
+        return Messages(stored, None).spread(self.tasks)
 
 
 def _subtotal(parts: Iterator[Any]) -> Addressed:

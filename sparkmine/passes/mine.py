@@ -12,7 +12,7 @@ import numpy as np
 from sparkmine.kernels.intervals import Intervals, Overflow
 from sparkmine.kernels.miners import Mined, mine_locally
 from sparkmine.kernels.search import Search
-from sparkmine.passes.dataset import Dataset, Ranking
+from sparkmine.passes.dataset import Dataset, Ranking, changed_input
 from sparkmine.passes.deal import Dealer, Hand, Unit
 from sparkmine.passes.encode import ENTRIES, Block
 from sparkmine.passes.messages import Addressed, Messages, Step
@@ -82,6 +82,8 @@ def mine_pass(
     with data.phases("mine"), nullcontext(found) if is_bounded else found.kept(data.scratch_dir) as found:
         early = found.collect() if is_bounded else [found.at(REPORTS).total()]
         report = RunningTotal(each for each in early if isinstance(each, Report)).value()
+        if report is None:
+            raise changed_input()
         overflows = report.overflows | {group for group, size in report.sizes.items() if size > goal.limit}
         if report.sizes.total() > goal.total_limit:
             raise TotalOverflow(report.sizes.most_common(1)[0][0])

@@ -13,7 +13,7 @@ from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.miners import MINERS
 from sparkmine.kernels.pairs import pairs_at, triangle_size
 from sparkmine.kernels.refine import refine
-from sparkmine.kernels.search import Search
+from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.passes.dataset import Dataset, Ranking, Vocabulary
 from sparkmine.passes.encode import ENTRIES
@@ -51,13 +51,13 @@ class Partition:
         return found
 
     def with_subsets(
-        self, lattices: Lattices, min_counts: Mapping[int, int], roots: Array, limit: int
+        self, lattices: Lattices, min_counts: Mapping[int, int], roots: Array, with_items: bool
     ) -> Lattices:
-        """Add what mining with `roots` has skipped and rules need: subsets with no root, and single items."""
+        """Add what mining with `roots` skips and rules need: subsets with no root, and maybe all items."""
         ranking = self.data.rank(self.vocabulary, min(min_counts.values(), default=1), None)
         ranks = np.full(len(roots), -1)
         ranks[ranking.codes] = np.arange(len(ranking.codes))
-        singles = Intervals.plain(Sets.of_width(np.arange(len(ranking.codes)), 1))
+        singles = Intervals.plain(Sets.of_width(np.arange(len(ranking.codes) if with_items else 0), 1))
         candidates = {
             group: Intervals.concat([lattice.cover.without(roots).recode(ranks), singles]).merged()
             for group, lattice in lattices.items()
@@ -65,9 +65,8 @@ class Partition:
         }
         completed = dict(lattices)
         for group, counted in recount_pass(self.data, ranking, candidates).items():
-            cover = refine(
-                candidates[group]._replace(counts=counted.counts), counted.cells, min_counts[group], limit
-            )
+            recounted = candidates[group]._replace(counts=counted.counts)
+            cover = refine(recounted, counted.cells, min_counts[group], UNLIMITED)
             completed[group] = self._lattice(group, [lattices[group].cover, cover.recode(ranking.codes)])
         return completed
 

@@ -11,7 +11,7 @@ from sparkmine.kernels.pairs import add_pairs, triangle_size
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.passes.codes import sums_by_code
-from sparkmine.passes.dataset import Dataset, Ranking
+from sparkmine.passes.dataset import Dataset, Ranking, changed_input
 from sparkmine.passes.deal import by_label
 from sparkmine.passes.encode import Block
 from sparkmine.passes.messages import Addressed
@@ -60,7 +60,9 @@ def recount_pass(
             {group: np.uint32 if data.sizes[group] < 2**32 else np.int64 for group in with_pairs},
             len(data.sizes),
         )
-        total: _Counts = data.blocks.map(counter.count).total()
+        total: _Counts | None = data.blocks.map(counter.count).total()
+    if total is None:
+        raise changed_input()
     data.verify(np.arange(len(data.sizes)), total.checksums)
     return total.groups
 

@@ -48,8 +48,8 @@ class Question:
             raise Overflow
         return found
 
-    def rules(self, lattice: Lattice, itemsets: Itemsets, limit: int) -> Iterator[tuple[Rules, Counts]]:
-        """Batches of rules with their counts. Raises `Overflow` past the limit."""
+    def rules(self, lattice: Lattice, itemsets: Itemsets, limit: int) -> Iterator[tuple[Rules, Array]]:
+        """Batches of rules with the counts of their consequents. Raises `Overflow` past the limit."""
         options, looks = self.options, _LOOKS_PER_RESULT * self.options.work_limit
         for rules in self._confident(lattice, itemsets):
             looks -= rules.size
@@ -67,7 +67,7 @@ class Question:
             limit -= rules.size
             if min(limit, looks) < 0:
                 raise Overflow
-            yield rules, Counts(counts.baskets, rules.freq, rules.antecedent_freq, consequent_freq[keep])
+            yield rules, consequent_freq[keep]
 
     def _confident(self, lattice: Lattice, itemsets: Itemsets) -> Iterator[Rules]:
         options = self.options

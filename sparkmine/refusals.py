@@ -1,0 +1,42 @@
+"""The error for an answer past `max_results`, with the remedies that fit the run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sparkmine.errors import TooManyResults
+from sparkmine.kernels.intervals import Overflow
+from sparkmine.options import Options
+
+
+@dataclass(frozen=True)
+class Refusals:
+    options: Options
+    keys: pa.Table
+
+    @contextmanager
+    def on_overflow(self, what: str, group: int | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Overflow:
+            raise self.of(what, group) from None
+
+    def of(self, what: str, group: int | None = None) -> TooManyResults:
+        """Too many "itemsets" or "rules"; or, while mining, too many "intervals"."""
+        options, limit = self.options, self.options.max_results
+        remedies = ["lower top_k" if options.top_k else "raise min_support or min_count", "set max_length"]
+        if what == "rules":
+            remedies += ["raise min_confidence", "ask for rules='basis' or 'none'"]
+        elif options.itemsets == "all":
+            what = "itemsets"
+            remedies.append("ask for itemsets='closed' or 'maximal'")
+        elif what == "intervals":
+            what, limit = f"itemsets on the way to the {options.itemsets} ones", options.work_limit
+            remedies += ["use another algorithm, since apriori lists them all"] * (
+                options.algorithm == "apriori"
+            )
+        if group is not None and (names := self.keys.column_names):
+            what += " at group " + ", ".join(f"{name}={self.keys[name][group].as_py()!r}" for name in names)
+        return TooManyResults.of(what, limit, ", ".join(remedies))
