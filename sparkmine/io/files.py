@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 
 from sparkmine.errors import InputError
 from sparkmine.io import paths
@@ -24,6 +24,11 @@ class Files:
         if not uris:
             raise InputError(f"{self.name} holds no files (Spark passes over names that start with _ or .)")
         return uris
+
+    def reader(self) -> DataFrameReader:
+        """Spark either makes columns of `key=value` folders or looks into other folders, but never both."""
+        is_partitioned = any(map(paths.partition_values, self.uris))
+        return self.spark.read.option("recursiveFileLookup", not is_partitioned).options(**self.read_options)
 
     def as_text(self, uris: Sequence[str], *, whole: bool = False) -> DataFrame:
         """Some of the files as lines. Listing many files by name costs a job, so that is the last resort."""

@@ -26,7 +26,7 @@ class Format(NamedTuple):
 
 
 def _open_columnar(name: str, files: Files, options: InputOptions, wanted: Sequence[str]) -> Table:
-    frame = files.spark.read.format(name).options(**files.read_options).load(files.globs)
+    frame = files.reader().format(name).load(files.globs)
     return FrameTable(frame, files.name, options, origin=file_name())
 
 

@@ -29,7 +29,7 @@ def open_json_lines(files: Files, options: InputOptions, wanted: Sequence[str]) 
     identifiers = {fold(name) for name in (*wanted, "items")} - {fold(options.quantity_col or "")}
     schema = _struct([row for row in rows if isinstance(row, dict)], identifiers)
 
-    lines = files.spark.read.options(**files.read_options).text(files.globs)
+    lines = files.reader().text(files.globs)
     folders = [name for name in lines.columns if name not in ("value", *schema.names)]
     row = F.from_json(
         document,

@@ -70,7 +70,7 @@ def filter_rows(frame: DataFrame, condition: str, columns: Sequence[str], *, kee
     with _checking_where(columns):
         test = F.expr(condition)
         kept = frame.filter(test | (F.col(DROPPED) <= Drop.BAD_ROW.value) if keep_unread else test)
-        _ = kept.schema  # Spark Connect checks nothing until asked
+        _ = kept.selectExpr("1").schema  # Spark Connect checks nothing until asked
     return kept
 
 

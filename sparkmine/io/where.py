@@ -128,6 +128,8 @@ def _kind_in_use(tokens: _Tokens, index: int, column: str, kind_of: Callable[[st
         if function in ("coalesce", "nvl", "ifnull", "greatest", "least"):
             return kind_of(column)
         return "value" if has_own_format else _KINDS_OF_WORDS.get(function, "value")
+    if re.fullmatch(r"\d{16,}l?", operand):
+        raise InputError(f"--where cannot compare {column} exactly with so long a number: write '{operand}'")
     if re.match(r"\.?\d", operand):
         return "number"
     if _ISO_DATE.fullmatch(operand):

@@ -86,9 +86,13 @@ def test_a_text_column_takes_the_type_that_the_condition_implies(condition, kind
     assert {(field.column, field.kind) for field in fields.values()} == kinds
 
 
-def test_dates_are_not_ordered_as_text():
-    with pytest.raises(InputError, match="2024-01-31"):
-        where.typed("date < '01/02/2024'", list(KINDS), KINDS.get)
+@pytest.mark.parametrize(
+    ("condition", "advice"),
+    [("date < '01/02/2024'", "2024-01-31"), ("sku = 12345678901234567", "'12345678901234567'")],
+)
+def test_a_comparison_that_would_go_wrong_silently_is_refused(condition, advice):
+    with pytest.raises(InputError, match=advice):
+        where.typed(condition, list(KINDS), KINDS.get)
 
 
 @pytest.mark.parametrize(

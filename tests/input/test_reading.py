@@ -173,6 +173,14 @@ def test_parquet_keeps_its_types_and_takes_where_at_the_source(spark, tmp_path, 
     assert "Bought holds array" in refusal(spark, path, basket_col="store", item_col="Bought")
 
 
+def test_parquet_folders_are_read_to_any_depth_and_give_their_columns(spark, tmp_path):
+    for item, folder in enumerate(["plain", "plain/old", "weeks/week=1", "weeks/week=2"]):
+        (tmp_path / folder).mkdir(parents=True)
+        pq.write_table(pa.table({"items": [[item]]}), tmp_path / folder / "part.parquet")
+    assert read(spark, tmp_path / "plain") == [[0], [1]]
+    assert read(spark, tmp_path / "weeks", where="week = 2") == [[3]]
+
+
 def test_orc_and_catalog_tables(spark, tmp_path):
     lines = spark.createDataFrame([(1, " a", "1"), (1, "b", "x")], "receipt int, item string, qty string")
     lines.coalesce(1).write.orc(str(tmp_path / "lines"))

@@ -126,6 +126,12 @@ def test_whatever_the_csv_module_writes_is_read_back(rows, sep, quoting, size):
     assert [row for row in found if any(row)] == [row for row in expected if any(row)]
 
 
+@pytest.mark.parametrize("cell", ["rye bread,tea", '"rye bread,tea"'])
+def test_a_file_of_one_column_keeps_its_cells_whole(cell):
+    head = head_of("file:/a.csv", f"bought\n{cell}\n{cell}\n".encode(), True, "utf-8")
+    assert sniff_table(head, InputOptions(), ["bought"]).rows == [["rye bread,tea"]] * 2
+
+
 def test_each_unusable_line_has_its_reason():
     content = "receipt,item,qty\n,,pcs\n1,,1\n\n1,a,x\n1,a\n1,a,b,1\n1,a,\n" + '1,"a,1\n2,b,1\n'
     reasons = [Drop.NO_BASKET_KEY, Drop.NO_ITEM, Drop.BLANK_LINE, *[Drop.BAD_ROW] * 5]

@@ -15,8 +15,9 @@ from sparkmine.io.columns import DROPPED, SKIP_ADVICE, Drop, Field, fold, matche
 from sparkmine.io.input_options import WHITESPACE
 from sparkmine.io.text import values
 from sparkmine.io.text.cells import Records, mask, split_records
+from sparkmine.io.text.grid import COMMENT_MARKS
 from sparkmine.io.text.head import is_wide, to_utf8, wrong_encoding
-from sparkmine.io.text.sniff import COMMENT_MARKS, Dialect
+from sparkmine.io.text.sniff import Dialect
 
 ITEMS = "items"  # the one column of a file with a basket a line
 END_OF_FILE = -1
