@@ -51,7 +51,11 @@ class Selection:
 
 
 def best_first(table: pa.Table, measure: str, reverse: bool = False, limit: int | None = None) -> pa.Table:
-    return table.take(ranking(table, measure, reverse, limit))
+    rows = ranking(table, measure, reverse, limit).to_numpy()
+    if len(rows) < len(table):  # `take` would first copy all the chunks into one; `filter` does not
+        table = table.filter(np.bincount(rows, minlength=len(table)) > 0)
+        rows = np.searchsorted(np.sort(rows), rows)
+    return table.take(rows)
 
 
 def ranking(table: pa.Table, measure: str, reverse: bool = False, limit: int | None = None) -> pa.Array:

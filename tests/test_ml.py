@@ -69,8 +69,7 @@ def test_a_model_that_mllib_saved_loads_and_takes_a_new_confidence(spark, tmp_pa
     assert [row.next for row in lenient.transform(data).collect()][4] == ["c", "b"]
     assert ours.associationRules.count() == 2
 
-    theirs.setMinConfidence(0.6).transform(data)  # only this hands the new value to MLlib's JVM
-    expected = answers(theirs, data)
+    expected = answers(fpm.FPGrowth(itemsCol="cart", minConfidence=0.6).fit(data), data)
     assert [rows for _, rows in answers(ours.setMinConfidence(0.6), data)] == [rows for _, rows in expected]
     with pytest.raises(sm.InputError, match="not a saved FPGrowth"):
         FPGrowth.load(str(tmp_path / "model"))

@@ -30,7 +30,7 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
     from sparkmine.io.saved import open_saved
     from sparkmine.recommender import Recommender
     from sparkmine.rule_set import RuleSet
-    from sparkmine.selection import Selection, find_groups, find_items
+    from sparkmine.selection import Selection, find_groups, find_items, named_items
 
     saved = open_saved(result)
     rules = RuleSet.of(saved)
@@ -43,7 +43,10 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
         rules = replace(rules, table=Selection(group=groups).rows_of(saved, "rules"), group_by=())
 
     recommender = Recommender(rules)
-    found = recommender.recommend(find_items(items, recommender.known_items(), "rules"), k)
+    known = recommender.known_items()
+    if rules.taxonomy and rules.has_names:  # an item in no rule still brings its category
+        known += named_items(saved.table("itemsets"), ["items"])
+    found = recommender.recommend(find_items(items, known, "rules"), k)
     rows = [recommendation._asdict() for recommendation in found]
     if as_json:
         click.echo(json.dumps(rows, default=str))

@@ -25,7 +25,7 @@ function fillSummary() {
   if (first) byId("source").textContent = `From ${first}${others.length ? ` and ${whole(others.length)} more` : ""}`;
   byId("maker").textContent = `Made with sparkmine ${content.version ?? ""}`;
   for (const id of ["totals", "lines", "settings"]) fillFacts(id, content[id]);
-  const none = content.rules.length ? "" : "There are no rules to show. A lower support or confidence finds more.";
+  const none = content.rules.length ? "" : "There are no rules to show with these settings.";
   const notices = [content.part, none, ...content.warnings].filter(Boolean);
   byId("notices").append(...notices.map((text) => element("p", text, "notice")));
   drawTopItems(content.topItems, content.baskets);
