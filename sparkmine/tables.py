@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.threads import in_threads
 from sparkmine.passes.totals import batched
 from sparkmine.rules.batch import Rules
 from sparkmine.rules.measures import DEFAULT, EXTRA, Counts, measure_columns
@@ -41,12 +43,15 @@ class Tables:
             for group, each in found
             for start in range(0, len(each.counts), _CHUNK_ROWS)
         )
-        chunks = []
-        for groups, batch in _chunks((group, len(each.counts), each) for group, each in pieces):
-            sets, freq = Itemsets.concat(batch)
+
+        def chunk(joined: tuple[Array, list[Itemsets]]) -> pa.Table:
+            groups, (sets, freq) = joined[0], Itemsets.concat(joined[1])
             columns = {"items": _lists(sets, self.items), "freq": freq, "support": freq / self.sizes[groups]}
-            chunks.append(self._table(groups, columns, names=sets))
-        return pa.concat_tables(chunks)
+            return self._table(groups, columns, names=sets)
+
+        return pa.concat_tables(
+            in_threads(chunk, _chunks((group, len(each.counts), each) for group, each in pieces))
+        )
 
     def rules(self, found: Iterable[tuple[int, Rules, Array]], measures: Iterable[str]) -> pa.Table:
         """From (group, rules, their consequents' counts)."""
@@ -86,4 +91,6 @@ def _chunks(pieces: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[Array, lis
 
 
 def _lists(sets: Sets, values: pa.Array) -> pa.Array:
-    return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), values.take(sets.items))
+    return pa.ListArray.from_arrays(
+        sets.offsets.astype(np.int32), pc.take(values, sets.items, boundscheck=False)
+    )

@@ -8,9 +8,13 @@ from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.intervals import Intervals, Overflow
 from sparkmine.kernels.jit import kernel
 from sparkmine.kernels.ordering import sort_order
-from sparkmine.kernels.sets import Array, Sets, slices
+from sparkmine.kernels.packing import narrow
+from sparkmine.kernels.search import UNLIMITED
+from sparkmine.kernels.sets import Array, Sets, offsets_of, runs_of, slices
+from sparkmine.kernels.spelling import spell
+from sparkmine.kernels.threads import in_threads
 
-_BATCH = 2**17
+_BATCH = 2**16
 
 
 class Itemsets(NamedTuple):
@@ -29,42 +33,51 @@ class Itemsets(NamedTuple):
         return self.take(SetIndex(self.sets).is_first)
 
     def in_order(self) -> "Itemsets":
-        return self.take(np.argsort(-self.counts, kind="stable")).sort_ties()
-
-    def sort_ties(self) -> "Itemsets":
-        """In order, given that the counts are."""
-        return Itemsets(self.sets.take(sort_order(self.sets, _runs(self.counts))), self.counts)
+        by_count = self.take(_falling(self.counts))
+        return Itemsets(
+            by_count.sets.take(sort_order(by_count.sets, runs_of(by_count.counts))), by_count.counts
+        )
 
 
 def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool) -> Itemsets:
-    """Every itemset of the cover that is short enough, once. Raises `Overflow` past the limit."""
-    cover = cover.take(np.argsort(-cover.counts, kind="stable"))
-    sizes, entries = measure(cover, max_length)
+    """Every itemset of the cover that is short enough, once and in order. Raises `Overflow` past the limit."""
+    if not cover.size:
+        return Itemsets.concat([])
+    order = _falling(cover.counts)
+    sizes, entries = (each[order] for each in measure(cover, max_length))
     if (sizes.sum() if disjoint else sizes.max(initial=0)) > limit:
         raise Overflow
+    # Equal itemsets have equal counts, so batches of whole runs of a count are independent.
+    runs = runs_of(cover.counts[order])
+    costs = np.add.reduceat(sizes + 1, runs[:-1])
+    batches = [slice(runs[first], runs[last]) for first, last in slices(costs, _BATCH)]
 
-    def spell(start: int, stop: int) -> Itemsets:
-        each = sizes[start:stop].astype(np.int64)
-        sets = Sets(np.zeros(each.sum() + 1, np.int64), np.empty(int(entries[start:stop].sum()), np.int32))
-        _spell(*cover.bottoms.slice(start, stop), *cover.extras.slice(start, stop), max_length, *sets)
-        return Itemsets(sets, np.repeat(cover.counts[start:stop], each))
+    def walk(batch: slice, out: Itemsets, most: int) -> tuple[int, int]:
+        return spell(cover.take(order[batch]), max_length, most, *out)
 
-    def spell_distinct(start: int, stop: int) -> Itemsets:
-        found = Itemsets.concat([])
-        for low, high in slices(sizes[start:stop], 32 * _BATCH):
-            found = Itemsets.concat([found, spell(start + low, start + high)]).distinct()
-            if found.sets.rows > limit:
+    if disjoint:
+        shapes = [(int(sizes[batch].sum()), int(entries[batch].sum())) for batch in batches]
+    else:
+        shapes, nowhere = [], Itemsets.concat([])
+        for batch in batches:
+            shapes.append(walk(batch, nowhere, limit))
+            if (limit := limit - shapes[-1][0]) < 0:
                 raise Overflow
-        return found
+    rows, starts = (offsets_of([shape[k] for shape in shapes]) for k in range(2))
+    sets, counts = (
+        Sets(np.zeros(rows[-1] + 1, np.int64), np.empty(starts[-1], np.int32)),
+        np.empty(rows[-1], np.int64),
+    )
+    sets.offsets[rows] = starts
 
-    # Equal itemsets have equal counts, so batches of whole runs of a count can be finished one by one.
-    runs, parts = _runs(cover.counts), []
-    for first, last in slices(np.diff(np.append(0, np.cumsum(sizes))[runs]), _BATCH):
-        parts.append((spell if disjoint else spell_distinct)(runs[first], runs[last]).sort_ties())
-        limit -= parts[-1].sets.rows
-        if limit < 0:
-            raise Overflow
-    return Itemsets.concat(parts)
+    def fill(k: int) -> None:
+        own = Itemsets(
+            Sets(sets.offsets[rows[k] : rows[k + 1] + 1], sets.items), counts[rows[k] : rows[k + 1]]
+        )
+        walk(batches[k], own, UNLIMITED)
+
+    in_threads(fill, range(len(batches)))
+    return Itemsets(sets, counts)
 
 
 def measure(cover: Intervals, max_length: int) -> tuple[Array, Array]:
@@ -74,9 +87,9 @@ def measure(cover: Intervals, max_length: int) -> tuple[Array, Array]:
     return sizes, entries
 
 
-def _runs(counts: Array) -> Array:
-    """The bounds of the stretches of equal counts."""
-    return np.append(np.flatnonzero(np.diff(counts, prepend=-1)), len(counts))
+def _falling(counts: Array) -> Array:
+    """The order of falling counts. numpy sorts narrow integers by radix, in linear time."""
+    return np.argsort(narrow(counts.max(initial=0) - counts), kind="stable")
 
 
 @kernel
@@ -88,37 +101,3 @@ def _measure(bottoms: Array, extras: Array, max_length: int, sizes: Array, entri
             sizes[k] += ways
             entries[k] += ways * (bottoms[k] + chosen)
             ways = ways * (extras[k] - chosen) / (chosen + 1)
-
-
-@kernel
-def _spell(
-    b_offsets: Array,
-    bottoms: Array,
-    e_offsets: Array,
-    extras: Array,
-    max_length: int,
-    offsets: Array,
-    out: Array,
-) -> None:
-    """Start from each bottom; each extra in turn is inserted in a copy of every itemset so far."""
-    rows = end = 0
-    for k in range(len(b_offsets) - 1):
-        if b_offsets[k + 1] - b_offsets[k] > max_length:
-            continue
-        first = rows
-        for item in bottoms[b_offsets[k] : b_offsets[k + 1]]:
-            out[end] = item
-            end += 1
-        rows += 1
-        offsets[rows] = end
-        for extra in extras[e_offsets[k] : e_offsets[k + 1]]:
-            for row in range(first, rows):
-                source, target = out[offsets[row] : offsets[row + 1]], out[end:]
-                if len(source) < max_length:
-                    carried = extra
-                    for at in range(len(source)):
-                        target[at], carried = min(source[at], carried), max(source[at], carried)
-                    target[len(source)] = carried
-                    end += len(source) + 1
-                    rows += 1
-                    offsets[rows] = end

@@ -136,6 +136,11 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
+def runs_of(counts: Array) -> Array:
+    """The bounds of the stretches of equal counts."""
+    return np.append(np.flatnonzero(np.diff(counts, prepend=-1)), len(counts))
+
+
 def ramps(lengths: Array) -> Array:
     """`arange(length)` for each length, end to end."""
     offsets = offsets_of(lengths)

@@ -128,7 +128,7 @@ class Encoder:
 
 
 def _entries(batch: pa.RecordBatch) -> int:
-    return len(batch) + len(batch[0].values)
+    return len(batch) + pc.sum(pc.list_value_length(batch[0]), min_count=0).as_py()
 
 
 def _hashes(items: pa.Array) -> Array:

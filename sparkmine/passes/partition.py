@@ -15,6 +15,7 @@ from sparkmine.kernels.pairs import pairs_at, triangle_size
 from sparkmine.kernels.refine import refine
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.threads import in_threads
 from sparkmine.passes.dataset import Dataset, Ranking, Vocabulary
 from sparkmine.passes.encode import ENTRIES
 from sparkmine.passes.mine import Goal, mine_pass
@@ -108,7 +109,7 @@ class Partition:
         found = {}
         for group, parts in covers.items():
             self.candidates += sum(part.packed.size for part in parts)
-            exact = [part.cover(ranking.codes) for part in parts]
+            exact = in_threads(lambda part: part.cover(ranking.codes), parts)
             found[group] = self._lattice(group, exact, MINERS[goal.algorithm].disjoint)
 
         sampled = {group: candidates.pop(group) for group in list(candidates) if plans[group].fraction < 1}
