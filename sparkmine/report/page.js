@@ -33,7 +33,7 @@ function fillSummary() {
 
 /** The example is the simplest of the strongest rules. */
 function fillGuide() {
-  const example = content.rules.find((rule) => rule.antecedent.length === 1) ?? content.rules[0];
+  const example = content.rules.find((rule) => rule.antecedent.length === 1 && rule.consequent.length === 1) ?? content.rules[0];
   byId("example").append(...sentence(example));
   for (const [term, text] of Object.entries(explanations(example))) byId(`about-${term}`).textContent = text;
 }
