@@ -25,7 +25,8 @@ def to_frame(spark: SparkSession, table: pa.Table, schema: StructType | None = N
     """The same rows in the same order. A large table travels as Parquet pieces that tasks unpack."""
     if schema is None:
         schema = StructType([StructField(f.name, from_arrow_type(f.type, True)) for f in table.schema])
-    table = table.cast(arrow_schema(schema))
+    # Spark 4 trips on a column with no chunks, which is what casting an empty one gives.
+    table = table.cast(arrow_schema(schema)) if len(table) else arrow_schema(schema).empty_table()
     if table.nbytes <= PIECE_BYTES:
         return _local_frame(spark, table, schema)
     rows = max(1, len(table) * PIECE_BYTES // table.nbytes)

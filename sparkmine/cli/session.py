@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 SPARK_FLAGS = ("master", "conf", "verbose")
+_CHATTER = re.compile(r"\s|$|WARNING|Picked up|Using Spark|Setting default|To adjust|\S+ \S+ (WARN|INFO) ")
 
 
 def spark_options(command: Command) -> Command:
@@ -152,7 +154,7 @@ def _require_java() -> None:
 
 
 def _reason(error: Exception, log: IO[bytes] | None) -> str:
-    """The line that best says why: Java's exception, or else the last words of the JVM."""
+    """The line that best says why: Java's exception, or else the JVM's first complaint."""
     if cause := getattr(error, "java_exception", None):
         return str(cause.getMessage()).partition("\n")[0]
     if log is None:
@@ -161,4 +163,4 @@ def _reason(error: Exception, log: IO[bytes] | None) -> str:
     lines = log.read().decode(errors="replace").splitlines()
     if any("UnsupportedClassVersionError" in line for line in lines):
         return "this Java is too old for this Spark; install Java 17"
-    return next((line for line in reversed(lines) if line[:1].strip()), str(error))
+    return next((line for line in lines if not _CHATTER.match(line)), str(error))

@@ -1,0 +1,40 @@
+import gzip
+import random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sparkmine as sm
+from sparkmine import cluster
+from sparkmine.io.scratch import scratch_folder
+
+
+def test_a_cut_gzip_file_is_a_one_line_error(spark, tmp_path):
+    chance = random.Random(1)
+    text = "".join(f"{chance.randrange(999)} {chance.randrange(999)}\n" for _ in range(200_000))
+    (tmp_path / "b.dat.gz").write_bytes(gzip.compress(text.encode(), 1)[:-1000])
+    with pytest.raises(sm.InputError, match=r"^[^\n]*(b\.dat\.gz|cut short)[^\n]*$"):
+        sm.mine(sm.read_baskets(spark, tmp_path / "b.dat.gz"))
+
+
+def test_a_damaged_parquet_file_is_named(spark, tmp_path):
+    file = tmp_path / "b.parquet"
+    pq.write_table(pa.table({"items": [[k, k + 1] for k in range(1000)]}), file)
+    file.write_bytes(b"PAR1" + b"\xff" * 100 + file.read_bytes()[104:])
+    with pytest.raises(sm.InputError, match=r"^cannot read .*b\.parquet: [^\n]*$"):
+        sm.mine(sm.read_baskets(spark, file))
+
+
+def test_an_executor_with_another_version_is_refused(spark, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "99")
+    frame = spark.range(1, numPartitions=1)
+    with pytest.raises(sm.SparkmineError, match="and the driver has 99: ship"), cluster.plain_errors():
+        cluster.on_executors(frame, iter, frame.schema).collect()
+
+
+def test_a_scratch_folder_goes_even_when_the_run_fails(spark, tmp_path):
+    with pytest.raises(KeyError), scratch_folder(spark, str(tmp_path)) as path:
+        spark.range(3).write.parquet(path)
+        raise KeyError
+    assert list(tmp_path.iterdir()) == []
