@@ -40,7 +40,9 @@ def capacity(spark: SparkSession) -> Capacity:
     is_local = bool(re.fullmatch(r"local(\[.*])?", _setting(spark, "spark.master")))
     if context := _context(spark):
         return Capacity(context.defaultParallelism, is_local)
-    last = spark.range(2**20).selectExpr("max(spark_partition_id())").collect()[0][0]
+    last = (
+        spark.range(2**20).selectExpr("spark_partition_id() AS task").selectExpr("max(task)").collect()[0][0]
+    )
     return Capacity(last + 1, is_local)
 
 
