@@ -11,6 +11,7 @@ import pytest
 
 import sparkmine as sm
 from sparkmine.io import paths
+from sparkmine.io.columns import RUN_LENGTH
 from sparkmine.io.reading import read_table
 from sparkmine.io.source import Source
 from tests.input.reading import TILL, read, refusal, scan, write
@@ -55,7 +56,7 @@ def test_every_line_of_a_till_export_is_accounted_for(spark, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["DataFrame", "file sorted by receipt"])
-def test_quantities_are_netted_as_a_plain_loop_does(spark, tmp_path, source):
+def test_quantities_are_netted_as_a_plain_loop_does(spark, tmp_path, capsys, source):
     rng = random.Random(1)
     choices = [["a", "b", None], [*range(30), None], [*range(5), None], [1, 2, 3, -1, -3, 0]]
     lines = [tuple(map(rng.choice, choices)) for _ in range(600)]
@@ -77,6 +78,8 @@ def test_quantities_are_netted_as_a_plain_loop_does(spark, tmp_path, source):
         text = sorted(",".join(map(str, row)).replace("None", "") for row in rows)
         path = write(tmp_path, "\n".join(["the.store,receipt,item,qty", *text[::2], *text[1::2]]))
         baskets = sm.read_baskets(spark, path, **TILL, keep="the.store")
+        baskets.explain()
+        assert RUN_LENGTH in capsys.readouterr().out
     found = {
         (row["the.store"], int(row["receipt"])): list(map(int, row["items"])) for row in baskets.collect()
     }
