@@ -40,10 +40,8 @@ def capacity(spark: SparkSession) -> Capacity:
     is_local = bool(re.fullmatch(r"local(\[.*])?", _setting(spark, "spark.master")))
     if context := _context(spark):
         return Capacity(context.defaultParallelism, is_local)
-    last = (
-        spark.range(2**20).selectExpr("spark_partition_id() AS task").selectExpr("max(task)").collect()[0][0]
-    )
-    return Capacity(last + 1, is_local)
+    tasks = spark.range(2**20).selectExpr("spark_partition_id() AS task")
+    return Capacity(tasks.selectExpr("max(task)").collect()[0][0] + 1, is_local)
 
 
 def on_executors(frame: DataFrame, function: BatchFunction, schema: StructType) -> DataFrame:

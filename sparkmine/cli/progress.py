@@ -27,6 +27,7 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
             handler = logging.StreamHandler()
             handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
         stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore", DeprecationWarning)  # nothing that a user can act on
         warnings.showwarning = lambda message, *_, **__: _log.warning("%s", message)
         stack.callback(_log.setLevel, _log.level)
         stack.callback(_log.removeHandler, handler)
