@@ -41,7 +41,7 @@ def test_a_rerun_on_a_terminal_gives_identical_rows(job, clean_rows, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
 def test_a_signal_cancels_the_job_and_cleans_up(job, tmp_path, number):
-    for_hours = "java_method('java.lang.Thread', 'sleep', 1000L) is not null or rand() < 2"
+    for_hours = "coalesce(java_method('java.lang.Thread', 'sleep', 3000L), '') != 'a row every three seconds'"
     temporary, scratch = tmp_path / "temporary", tmp_path / "scratch"
     flags = [
         "--where",
@@ -55,6 +55,7 @@ def test_a_signal_cancels_the_job_and_cleans_up(job, tmp_path, number):
     ]
     with started(*SPARKMINE, "mine", job[0] / "0.csv", *flags, cwd=tmp_path) as process:
         assert "encode" in process.stderr.readline()
+        wait_until(lambda: any(scratch.glob("*/_temporary")))
         driver = psutil.Process(process.pid)
         wait_until(lambda: len(driver.children(recursive=True)) > 2)  # the JVM, a daemon and its worker
         family = driver.children(recursive=True)
