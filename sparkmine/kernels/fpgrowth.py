@@ -143,7 +143,7 @@ def _grow_until_sparse(
         ):
             return item, frequent
         if words:
-            fill_bitmaps(items, base, seen[:frequent], words, scratch.pending, scratch.bitmaps)
+            fill_bitmaps(items, base, seen[:frequent], words, scratch.pending, scratch.bitmaps, counts[:0])
         pattern[NEXT], pattern[END] = 0, frequent
         _grow_on_bitmaps(words, min_count, scratch, out)
     return 0, 0

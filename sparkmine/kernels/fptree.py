@@ -97,6 +97,7 @@ def _link_nodes(
             below[depth] = 0
             ends[item] -= linked[item]
             node = np.uint64(ends[item])
+            prefetch(nodes, 3 * ends[item] - 24)
             nodes[node, START], nodes[node, STOP], nodes[node, COUNT] = start, stop if whole else at, count
         below[shared[k]] += count
 
@@ -126,10 +127,12 @@ def count_paths(items: Array, nodes: Array, counts: Array, seen: Array) -> tuple
 
 
 @inline
-def fill_bitmaps(items: Array, nodes: Array, columns: Array, words: int, pending: Array, out: Array) -> None:
+def fill_bitmaps(
+    items: Array, nodes: Array, columns: Array, words: int, pending: Array, out: Array, counts: Array
+) -> None:
     """For each item in `columns`, `words` words of `out` with a bit for each basket of the paths.
 
-    `pending`, a word for each item, is scratch.
+    `pending`, a word for each item, is scratch. Unless `counts` is empty, every item is counted there too.
     """
     for item in columns:
         pending[item] = 0
@@ -141,6 +144,8 @@ def fill_bitmaps(items: Array, nodes: Array, columns: Array, words: int, pending
             mask: Any = ~np.uint64(0) >> np.uint64(64 - run) << np.uint64(bit)
             for item in items[start:stop]:
                 pending[item] |= mask
+                if len(counts):
+                    counts[item] += run
             left -= run
             bit += run
             if bit == 64 or (left == 0 and k == len(nodes) - 1):

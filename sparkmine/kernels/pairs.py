@@ -25,20 +25,6 @@ def triangle_size(first_root: int, n_items: int) -> int:
     return (n_items * (n_items - 1) - first_root * (first_root - 1)) // 2
 
 
-@kernel
-def add_pairs(offsets: Array, items: Array, first_root: int, triangle: Array) -> None:
-    """Add each basket's pairs to a pair-count array."""
-    skipped = first_root * (first_root - 1) // 2
-    for row in range(len(offsets) - 1):
-        basket = items[offsets[row] : offsets[row + 1]]
-        for k in range(1, len(basket)):
-            root = np.int64(basket[k])
-            if root >= first_root:
-                cells = triangle[root * (root - 1) // 2 - skipped :]
-                for other in basket[:k]:
-                    cells[np.uint32(other)] += 1
-
-
 def pairs_at(cells: Array, first_root: int, n_items: int) -> Sets:
     """The pairs that these cells of a pair-count array stand for."""
     roots = np.arange(first_root, n_items)

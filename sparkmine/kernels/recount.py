@@ -48,6 +48,7 @@ class _Findings(NamedTuple):
     cell_lengths: Array
     cell_items: Array
     cells_used: Array  # of the two before; it goes on counting when they are full
+    pairs: Array
 
 
 class Candidates:
@@ -84,16 +85,21 @@ class Candidates:
         """The extras that are in every basket that holds their bottom."""
         return self._extras.where(self._scan(baskets, _COMMON_EXTRAS).common)
 
-    def count_cells(self, baskets: Sets) -> tuple[Array, Cells]:
-        """How many baskets hold each bottom, and what those lack that do not hold its top."""
-        found = self._scan(baskets, _CELLS, room=2**22)
+    def count_cells(self, baskets: Sets, pairs: Array | None = None) -> tuple[Array, Cells]:
+        """How many baskets hold each bottom, and what those lack that do not hold its top.
+
+        A pair-count array for the candidates' roots, if one is given, has the baskets' pairs added to it.
+        """
+        found = self._scan(baskets, _CELLS, room=2**22, pairs=pairs)
         if found.cells_used[1] > len(found.cell_items):
             found = self._scan(baskets, _CELLS, room=found.cells_used[1])
         cells, entries = found.cells_used
         keys = Sets(offsets_of(found.cell_lengths[:cells]), found.cell_items[:entries])
         return found.counts, Cells(*sum_equal(keys, np.ones(cells, np.int64)))
 
-    def _scan(self, baskets: Sets, goal: int, room: int = 1, stops: Array | None = None) -> _Findings:
+    def _scan(
+        self, baskets: Sets, goal: int, room: int = 1, stops: Array | None = None, pairs: Array | None = None
+    ) -> _Findings:
         n_items = max(self._span, baskets.span)
         linked = np.zeros(n_items, bool)
         linked[self._roots] = True
@@ -104,6 +110,7 @@ class Candidates:
             cell_lengths=np.empty(room, np.int32),
             cell_items=np.empty(room, np.int32),
             cells_used=np.zeros(2, np.int64),
+            pairs=np.empty(0, np.uint32) if pairs is None else pairs,
         )
         tree = FPTree.unshared(baskets, linked, self._whole)
         _scan(tree, self._paths, self._shared, self._order, self._extras, goal, found)
@@ -121,7 +128,8 @@ def _scan(
     for k in range(len(order)):
         longest = max(longest, paths.offsets[k + 1] - paths.offsets[k])
     stack, sizes = np.empty((longest, _TILE_WORDS), np.uint64), np.empty(longest, np.int64)
-    stop = 0
+    partners = np.zeros(n_items if len(found.pairs) else 0, np.int64)
+    stop = cell = 0
     while stop < len(order):
         start, width = stop, int64(0)
         while stop == start or (stop < len(order) and shared[stop]):
@@ -135,8 +143,8 @@ def _scan(
         for first_row in range(0, len(base), tile_rows):
             tile = base[first_row : first_row + tile_rows]
             words = (len(tile) + 63) // 64
-            if width:
-                fill_bitmaps(tree.items, tile, columns[:width], words, pending, bitmaps)
+            if width or len(partners):
+                fill_bitmaps(tree.items, tile, columns[:width], words, pending, bitmaps, partners)
             for word in range(words):
                 stack[0, word] = ~np.uint64(0) >> np.uint64(max(0, 64 * (word + 1) - len(tile)))
             sizes[0], known = len(tile), 1
@@ -162,6 +170,12 @@ def _scan(
                         _note_cells(candidate, _row(extras, candidate), holders, column_of, bitmaps, found)
         for item in columns[:width]:
             column_of[item] = ABSENT
+        if len(partners):
+            row = found.pairs[cell : cell + root]
+            for other in range(root):
+                row[other] += partners[other]
+            partners[:] = 0
+            cell += root
 
 
 @view

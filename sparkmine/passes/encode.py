@@ -22,7 +22,7 @@ BLOCKS, TALLIES = range(2)
 # The columns of a tally's groups. A checksum is the sum of the baskets' hashes, and wraps around.
 BASKETS, ENTRIES, CHECKSUM = range(3)
 
-_BLOCK_ENTRIES = 2**21
+_BLOCK_ENTRIES = 2**20
 
 
 class Block(NamedTuple):

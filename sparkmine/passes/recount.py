@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkmine.kernels.intervals import Intervals
-from sparkmine.kernels.pairs import add_pairs, triangle_size
+from sparkmine.kernels.pairs import triangle_size
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.passes.codes import sums_by_code
@@ -17,7 +17,7 @@ from sparkmine.passes.encode import Block
 from sparkmine.passes.messages import Addressed
 from sparkmine.passes.totals import RunningTotal, batched
 
-_MOST_BLOCKS = 8
+_MOST_BLOCKS = 16
 
 
 class Counted(NamedTuple):
@@ -81,11 +81,9 @@ class _Counter:
         triangle = triangle_size(first_root, len(self.ranking.codes))
         pairs: dict[int, Array] = {group: np.zeros(triangle, kind) for group, kind in self.pair_types.items()}
         for group, baskets in self._read(blocks, checksums):
-            found, exceptions = self.candidates[group].count_cells(baskets)
+            found, exceptions = self.candidates[group].count_cells(baskets, pairs.get(group))
             counts[group] += found
             cells[group].add(exceptions)
-            if group in pairs:
-                add_pairs(*baskets, first_root, pairs[group])
         groups = {g: Counted(counts[g], cells[g].value(), pairs.get(g, np.empty(0))) for g in counts}
         yield 0, _Counts(groups, checksums)
 
