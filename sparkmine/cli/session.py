@@ -10,6 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
@@ -68,6 +69,8 @@ def spark_session(
             spark = _launch(settings, None if flags.get("verbose") else log, helper)
         try:
             with signals.cancelling(spark):
+                if helper.is_alive() and is_local(flags):
+                    _start_workers(spark)
                 helper.join()
                 yield spark
         finally:
@@ -141,6 +144,19 @@ def _launch(settings: Mapping[str, str], log: IO[bytes] | None, helper: threadin
         raise click.ClickException(
             f"Spark did not start: {_reason(error, log)} (--verbose shows its log)"
         ) from None
+
+
+def _start_workers(spark: "SparkSession") -> None:
+    """A Python worker's first task spends seconds on imports. Have that done while the kernels compile."""
+    from sparkmine.cluster import capacity, on_executors
+
+    def load(batches: Iterator[Any]) -> Iterator[Any]:
+        import_module("sparkmine.mining")
+        return batches
+
+    cores = capacity(spark).cores
+    tasks = spark.range(cores, numPartitions=cores)
+    on_executors(tasks, load, tasks.schema).collect()
 
 
 def _require_java() -> None:
