@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
-    from sparkmine.comparison import compare
     from sparkmine.io.reading import read_baskets, to_baskets
-    from sparkmine.mining import mine
-    from sparkmine.profiling import profile
-    from sparkmine.recommender import Recommender
+    from sparkmine.mining.api import mine
+    from sparkmine.mining.profiling import profile
     from sparkmine.result import Result, load
+    from sparkmine.using.comparison import compare
+    from sparkmine.using.recommender import Recommender
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,11 +33,11 @@ __all__ = [
 _HOMES = {
     "read_baskets": "sparkmine.io.reading",
     "to_baskets": "sparkmine.io.reading",
-    "mine": "sparkmine.mining",
-    "profile": "sparkmine.profiling",
+    "mine": "sparkmine.mining.api",
+    "profile": "sparkmine.mining.profiling",
     "load": "sparkmine.result",
-    "compare": "sparkmine.comparison",
-    "Recommender": "sparkmine.recommender",
+    "compare": "sparkmine.using.comparison",
+    "Recommender": "sparkmine.using.recommender",
     "Result": "sparkmine.result",
 }
 

@@ -21,20 +21,20 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DataType, StructField, StructType
 
-from sparkmine import mining
-from sparkmine.baskets import column_of
 from sparkmine.errors import InputError, OptionError, TooManyResults
 from sparkmine.frames import to_frame, to_table
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
+from sparkmine.mining import api
+from sparkmine.mining.baskets import column_of
+from sparkmine.mining.tables import Tables
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
-from sparkmine.recommender import Recommender
-from sparkmine.recommending import check_baskets, with_matches
-from sparkmine.rule_set import RuleSet
 from sparkmine.rules.coding import encode, vocabulary_of
 from sparkmine.rules.generate import all_rules
-from sparkmine.tables import Tables
+from sparkmine.using.recommender import Recommender
+from sparkmine.using.recommending import check_baskets, with_matches
+from sparkmine.using.rule_set import RuleSet
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
 
@@ -171,7 +171,7 @@ class FPGrowth(Estimator[FPGrowthModel], _Stage):
         return self._set(numPartitions=value)
 
     def _fit(self, dataset: DataFrame) -> FPGrowthModel:
-        result = mining.run(dataset, self._options())
+        result = api.run(dataset, self._options())
         array_type = dataset.select(column_of(dataset, self.getItemsCol(), "the baskets")).schema[0].dataType
         model = FPGrowthModel(result.spark, result.table("itemsets"), result.manifest["baskets"], array_type)
         model.max_results = self.max_results

@@ -64,13 +64,13 @@ class Result:
         output_col: str = "recommendations",
     ) -> DataFrame:
         """`carts`, each with the best `k` items that it lacks and the rules behind them."""
-        from sparkmine.recommending import recommend
+        from sparkmine.using.recommending import recommend
 
         return recommend(self, carts, k, items_col, output_col)
 
     def evaluate(self, baskets: DataFrame, *, items_col: str | None = None) -> DataFrame:
         """These rules, with the counts and measures that they have in other baskets."""
-        from sparkmine.evaluation import evaluate
+        from sparkmine.using.evaluation import evaluate
 
         return evaluate(self, baskets, items_col)
 

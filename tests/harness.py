@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sparkmine.lookups import listed_items
+from sparkmine.mining.job import Job
+from sparkmine.mining.lookups import listed_items
 from sparkmine.options import Options
 from sparkmine.passes.dataset import dataset_of
 from sparkmine.passes.encode import Encoder
 from sparkmine.passes.phases import Phases
 from sparkmine.passes.taxonomy import Taxonomy
 from sparkmine.passes.totals import RunningTotal
-from sparkmine.run import Run
 
 
 def shipped(value):
@@ -106,10 +106,10 @@ def mine(baskets, *, files=1, cores=2, groups=None, taxonomy=(), **given):
         edges = pa.table(list(map(list, zip(*taxonomy, strict=True))), names=["item", "parent"])
         hierarchy = Taxonomy.of(edges, listed_items(options.exclude, edges["item"].type))
     with encoded(baskets, files=files, cores=cores, groups=groups, taxonomy=hierarchy) as data:
-        run = Run(data, options, hierarchy)
-        tables = run.tables()
+        job = Job(data, options, hierarchy)
+        tables = job.tables()
         return Answer(
-            tables, run.manifest(tables) | {"totals": data.tally.totals, "warnings": run.warnings()}
+            tables, job.manifest(tables) | {"totals": data.tally.totals, "warnings": job.warnings()}
         )
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sparkmine import InputError, TooManyResults, finish
+from sparkmine import InputError, TooManyResults
 from sparkmine.kernels import apriori, close
 from sparkmine.kernels.fptree import FPTree
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Sets
+from sparkmine.mining import finish
 from tests.harness import arrows, mine, sets
 
 P = ["ACD", "BCE", "ABCE", "BE", "ABCE"]  # Pasquier, Bastide, Taouil and Lakhal

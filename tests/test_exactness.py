@@ -16,11 +16,11 @@ from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.refine import refine
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Sets
+from sparkmine.mining.job import Job
 from sparkmine.options import Options
 from sparkmine.passes import mine as mine_pass
 from sparkmine.passes import plan
 from sparkmine.passes.plan import Load, Plan, choose_plan
-from sparkmine.run import Run
 from tests import oracle
 from tests.harness import encoded, mine
 
@@ -109,7 +109,7 @@ def test_blocks_that_differ_from_those_first_counted_are_an_error(how, later):
     with encoded(["ab", "ac", "b"]) as data, encoded(later) as changed:
         data.blocks.by_task = changed.blocks.by_task
         with pytest.raises(InputError, match="changed between two passes"):
-            Run(data, Options(min_count=1, **how)).tables()
+            Job(data, Options(min_count=1, **how)).tables()
 
 
 @given(st.integers(1, 10**11), st.floats(1e-9, 1), st.integers(1, 1000), st.none() | st.integers(1, 10**4))

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmine.selection import ranking
+from sparkmine.using.selection import ranking
 from tests.made_up import rule, run, saved
 
 RULES = [

@@ -10,7 +10,7 @@ import click
 from sparkmine.cli.display import printable
 
 if TYPE_CHECKING:
-    from sparkmine.selection import Selection
+    from sparkmine.using.selection import Selection
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -47,7 +47,7 @@ def order_options(command: Command) -> Command:
 
 
 def selection_of(flags: Mapping[str, Any]) -> "Selection":
-    from sparkmine.selection import Selection
+    from sparkmine.using.selection import Selection
 
     floors = {name: floor for name in _FLOORS if (floor := flags[f"min_{name}"]) is not None}
     return Selection(**{name: flags[name] for name in _LISTS}, floors=floors)

@@ -56,7 +56,7 @@ def command(before: str, after: str, **flags: Any) -> None:
 
     with output_file(output, flags["overwrite"]) if output else nullcontext() as file:
         with showing_progress(flags["quiet"]), spark_session(flags, [before, after]) as spark:
-            from sparkmine.comparison import changes
+            from sparkmine.using.comparison import changes
 
             earlier, later = (read_inputs(spark, [path], own, options.group_by) for path, own in sides)
             frames = {

@@ -27,8 +27,8 @@ decimal_comma_option = click.option(
 def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limit: int, **flags: Any) -> None:
     """Write the rules or itemsets of a saved result as CSV for a spreadsheet."""
     from sparkmine.io.saved import open_saved
-    from sparkmine.rule_set import groups_of
-    from sparkmine.selection import best_first
+    from sparkmine.using.rule_set import groups_of
+    from sparkmine.using.selection import best_first
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)
@@ -42,7 +42,7 @@ def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limi
 
 def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decimal_comma: bool) -> None:
     from sparkmine.io.spreadsheet import SHEET_ROWS, write_csv
-    from sparkmine.selection import is_number
+    from sparkmine.using.selection import is_number
 
     measures = [
         column.name for column in rows.schema if is_number(column.type) and column.name not in group_by

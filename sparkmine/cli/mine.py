@@ -48,15 +48,15 @@ def command(**flags: Any) -> None:
         _check_output(flags, sources, None)
 
     with showing_progress(flags["quiet"]), spark_session(flags, inputs, _prepare) as spark:
-        from sparkmine import mining
         from sparkmine.cli.summary import print_summary
+        from sparkmine.mining import api
 
         if output is not None and not is_on_disk:
             _check_output(flags, sources, spark)
         sides = {
             name: read_side_table(spark, path, _SIDE_TABLES[name], flags) for name, path in side_paths.items()
         }
-        result = mining.run(read_inputs(spark, inputs, flags, options.group_by), options, **sides)
+        result = api.run(read_inputs(spark, inputs, flags, options.group_by), options, **sides)
         if output is not None:
             result.save(output, flags["overwrite"])
     print_summary(result, flags["top"], output and redact(output))
@@ -71,6 +71,6 @@ def _check_output(flags: Mapping[str, Any], sources: Sequence[str], spark: "Spar
 def _prepare() -> None:
     """Load what the run will need while the JVM starts. Any fault shows again when the run meets it."""
     with suppress(Exception):
-        from sparkmine.warm_up import compile_kernels
+        from sparkmine.mining.warm_up import compile_kernels
 
         compile_kernels()

@@ -25,7 +25,7 @@ def command(**flags: Any) -> None:
     if names:
         check_inputs([names], {})
     with showing_progress(flags["quiet"]), spark_session(flags, inputs) as spark:
-        from sparkmine.profiling import profile
+        from sparkmine.mining.profiling import profile
 
         names = names and read_side_table(spark, names, ("item", "name"), flags)
         found = profile(read_inputs(spark, inputs, flags), item_names=names, scratch_dir=flags["scratch_dir"])
@@ -35,10 +35,10 @@ def command(**flags: Any) -> None:
 def print_profile(found: Mapping[str, Any]) -> None:
     import pyarrow as pa
 
-    from sparkmine.cli.summary import _reconciliation
+    from sparkmine.cli.summary import reconciliation
 
     sizes, baskets = found["basket_sizes"], found["baskets"]
-    click.echo(f"Read     {_reconciliation(found['input'])}")
+    click.echo(f"Read     {reconciliation(found['input'])}")
     click.echo(f"Baskets  {baskets:,}")
     click.echo(f"Items    {found['items']['distinct']:,}")
     if not found["items"]["top"]:

@@ -28,9 +28,9 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
     import pyarrow as pa
 
     from sparkmine.io.saved import open_saved
-    from sparkmine.recommender import Recommender
-    from sparkmine.rule_set import RuleSet
-    from sparkmine.selection import Selection, find_groups, find_items, named_items
+    from sparkmine.using.recommender import Recommender
+    from sparkmine.using.rule_set import RuleSet
+    from sparkmine.using.selection import Selection, find_groups, find_items, named_items
 
     saved = open_saved(result)
     rules = RuleSet.of(saved)

@@ -151,7 +151,7 @@ def _start_workers(spark: "SparkSession") -> None:
     from sparkmine.cluster import capacity, on_executors
 
     def load(batches: Iterator[Any]) -> Iterator[Any]:
-        import_module("sparkmine.mining")
+        import_module("sparkmine.mining.api")
         return batches
 
     cores = capacity(spark).cores

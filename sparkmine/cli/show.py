@@ -19,8 +19,8 @@ from sparkmine.cli.display import print_itemsets, print_rules
 def command(result: str, limit: int, **flags: Any) -> None:
     """Print the best rules or itemsets of a saved result."""
     from sparkmine.io.saved import open_saved
-    from sparkmine.rule_set import groups_of
-    from sparkmine.selection import best_first
+    from sparkmine.using.rule_set import groups_of
+    from sparkmine.using.selection import best_first
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sparkmine.cli.display import label, percent, print_itemsets, print_rules, printable
-from sparkmine.selection import best_first
+from sparkmine.using.selection import best_first
 
 if TYPE_CHECKING:
     from sparkmine.result import Result
@@ -30,7 +30,7 @@ def print_summary(result: "Result", top: int, saved_to: str | None) -> None:
 def _facts(
     manifest: Mapping[str, Any], groups: int | None, saved_to: str | None
 ) -> Iterator[tuple[str, str]]:
-    yield "Read", _reconciliation(manifest["input"])
+    yield "Read", reconciliation(manifest["input"])
     baskets = f"{_count(manifest['baskets'], 'basket')} with {_count(manifest['items']['distinct'], 'item')}"
     if groups is None:
         yield "Mined", f"{baskets}, for itemsets in at least {_count(manifest['min_count'], 'basket')}"
@@ -43,7 +43,7 @@ def _facts(
         yield "Saved", saved_to
 
 
-def _reconciliation(source: Mapping[str, Any]) -> str:
+def reconciliation(source: Mapping[str, Any]) -> str:
     dropped = [
         f"{rows:,} dropped ({why.replace('_', ' ')})" for why, rows in source["rows_dropped"].items() if rows
     ]

@@ -20,13 +20,15 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching
 
+_numba: Any = numba  # its type hints lack the options and settings that are used here
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    if not numba.config.DISABLE_JIT and _cache_folder():
+    compiled = _numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not _numba.config.DISABLE_JIT and _cache_folder():
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
@@ -34,12 +36,12 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call, and that allocates nothing: it keeps no reference counts."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, _numba.njit(error_model="numpy", **options)(function))
 
 
 def view(function: Function) -> Function:
     """Compile a helper that returns a slice. Its text is put in the caller, which owns the array."""
-    return cast(Function, numba.njit(inline="always")(function))
+    return cast(Function, _numba.njit(inline="always")(function))
 
 
 @cache
@@ -47,7 +49,7 @@ def _cache_folder() -> Path | None:
     """The first place that this user owns and can write. Cached code is run, so no one else may own it."""
     user = os.getuid() if hasattr(os, "getuid") else 0
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's raises)
-    for base in filter(os.path.isabs, (numba.config.CACHE_DIR, home, tempfile.gettempdir())):
+    for base in filter(os.path.isabs, (_numba.config.CACHE_DIR, home, tempfile.gettempdir())):
         folder = Path(base, f"sparkmine-{user}")
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -60,7 +62,7 @@ def _cache_folder() -> Path | None:
 def _digest(module: str) -> str:
     files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
     texts = [file.read_text("utf-8") for file in files if file.name.endswith(".py")]
-    texts += [inspect.getsource(sys.modules[module]), numba.__version__, str(numba.config.BOUNDSCHECK)]
+    texts += [inspect.getsource(sys.modules[module]), numba.__version__, str(_numba.config.BOUNDSCHECK)]
     return hashlib.sha256("".join(texts).encode()).hexdigest()[:20]
 
 
@@ -83,7 +85,7 @@ class _Locator(caching._CacheLocator):
 
 
 class _CacheImpl(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    _locator_classes = [_Locator]  # noqa: RUF012 (as numba declares it)
 
 
 class _Cache(caching.FunctionCache):

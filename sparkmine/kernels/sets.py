@@ -103,7 +103,7 @@ class Sets(NamedTuple):
     def recode(self, codes: Array) -> "Sets":
         """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
         recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
-        _recode(*self, codes.astype(np.int32, copy=False), np.zeros(_SHORT, np.int32), *recoded)
+        _recode(*self, codes.astype(np.int32), np.zeros(_SHORT, np.int32), *recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
 
     def drop_each(self) -> "Sets":

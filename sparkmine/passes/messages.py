@@ -77,7 +77,8 @@ class Messages:
 
     def spread(self, tasks: int | None) -> "Messages":
         """Whole messages, shuffled over this many tasks, or over as many as Spark sees fit."""
-        return Messages(self.frame.repartition(*([tasks] if tasks else []), "message"), tasks)
+        frame = self.frame.repartition(tasks, "message") if tasks else self.frame.repartition("message")
+        return Messages(frame, tasks)
 
     def within(self, tasks: int) -> "Messages":
         """The same, now known to be in at most this many tasks."""

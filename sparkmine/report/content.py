@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from sparkmine.report import facts
-from sparkmine.rule_set import NAMES_OF, SIDES, Mined, groups_of
-from sparkmine.selection import Selection, best_first, ranking
+from sparkmine.using.rule_set import NAMES_OF, SIDES, Mined, groups_of
+from sparkmine.using.selection import Selection, best_first, ranking
 
 _MEASURES = ("lift", "confidence", "support")
 _NUMBERS = ("freq", "antecedent_freq", *_MEASURES)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import OptionError
-from sparkmine.rule_set import NAMES_OF, Mined, groups_of
+from sparkmine.using.rule_set import NAMES_OF, Mined, groups_of
 
 _LOWEST_FIRST = ("p_value", "imbalance")
 _TIE_BREAKERS = ("confidence", "lift", "freq")

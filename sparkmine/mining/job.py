@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from sparkmine import __version__
-from sparkmine.finish import Finish
 from sparkmine.kernels.antichains import unrelated
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.search import UNLIMITED
 from sparkmine.kernels.sets import Array
-from sparkmine.lookups import absence_warning, listed_items, names_of, top_items
+from sparkmine.mining.finish import Finish
+from sparkmine.mining.lookups import absence_warning, listed_items, names_of, top_items
+from sparkmine.mining.refusals import Refusals
+from sparkmine.mining.tables import Tables
 from sparkmine.options import Options
 from sparkmine.passes import top_k
 from sparkmine.passes.codes import positions
@@ -22,14 +24,12 @@ from sparkmine.passes.mine import Goal, TotalOverflow
 from sparkmine.passes.partition import Lattices, Partition
 from sparkmine.passes.plan import choose_algorithm
 from sparkmine.passes.taxonomy import Taxonomy
-from sparkmine.refusals import Refusals
 from sparkmine.rules.answer import Question
-from sparkmine.tables import Tables
 
 _TRIAL_SIZE = 100_000  # what guesses at the thresholds for `top_k` may find beyond a multiple of k
 
 
-class Run:
+class Job:
     def __init__(
         self, data: Dataset, options: Options, taxonomy: Taxonomy | None = None, names: pa.Table | None = None
     ) -> None:

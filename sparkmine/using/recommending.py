@@ -10,8 +10,8 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
-from sparkmine.recommender import Recommender, checked_k
-from sparkmine.rule_set import Mined, RuleSet
+from sparkmine.using.recommender import Recommender, checked_k
+from sparkmine.using.rule_set import Mined, RuleSet
 
 Compute = Callable[[Recommender, pa.RecordBatch], pa.Array]
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from sparkmine.baskets import Baskets
 from sparkmine.cluster import plain_errors
-from sparkmine.lookups import read_lookup, top_items
+from sparkmine.mining.baskets import Baskets
+from sparkmine.mining.lookups import read_lookup, top_items
 from sparkmine.passes.ladder import climb_down
 
 _QUANTILES = {"min": 0, "median": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}

@@ -3,19 +3,18 @@
 import warnings
 from typing import Any
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkmine.baskets import Baskets
 from sparkmine.cluster import plain_errors
 from sparkmine.errors import OptionError
-from sparkmine.lookups import listed_items, read_lookup
+from sparkmine.mining.baskets import Baskets
+from sparkmine.mining.job import Job
+from sparkmine.mining.lookups import listed_items, read_lookup, with_taxonomy
+from sparkmine.mining.tables import RESULT_COLUMNS
 from sparkmine.options import Options
 from sparkmine.passes.taxonomy import Taxonomy
 from sparkmine.result import Result
 from sparkmine.rules.measures import DEFAULT, EXTRA
-from sparkmine.run import Run
-from sparkmine.tables import RESULT_COLUMNS
 
 
 def mine(
@@ -56,27 +55,17 @@ def run(
     names = read_lookup(baskets.source.names if item_names is None else item_names, "item_names", "name")
 
     with baskets.encoded(hierarchy, options.scratch_dir) as data:
-        mining = Run(data, options, hierarchy, names)
-        notes = mining.warnings()
+        job = Job(data, options, hierarchy, names)
+        notes = job.warnings()
         for note in notes:
             warnings.warn(note, stacklevel=4)
-        tables = mining.tables()
+        tables = job.tables()
 
-    manifest = mining.manifest(tables) | {
+    manifest = job.manifest(tables) | {
         "input": baskets.source.account(data.tally.totals),
         "warnings": notes,
     }
     return Result(frame.sparkSession, manifest, tables if edges is None else tables | {"taxonomy": edges})
-
-
-def with_taxonomy(baskets: Baskets, edges: pa.Table | None) -> tuple[Baskets, pa.Table | None]:
-    """Both with one type of item: that of the baskets or, where categories have no such form, text."""
-    if edges is None:
-        return baskets, None
-    try:
-        return baskets, edges.cast(pa.schema({"item": baskets.item_type, "parent": baskets.item_type}))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return baskets.as_text(), edges.cast(pa.schema({"item": pa.string(), "parent": pa.string()}))
 
 
 def _check(options: Options, has_taxonomy: bool) -> None:

@@ -14,9 +14,9 @@ from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.passes.codes import factorize_rows, positions, row_positions
 from sparkmine.passes.taxonomy import Taxonomy
-from sparkmine.rule_set import NAMES_OF, SIDES, Mined, RuleSet
 from sparkmine.rules.coding import decode, encode, vocabulary_of
 from sparkmine.rules.matching import best_offers, build_trie
+from sparkmine.using.rule_set import NAMES_OF, SIDES, Mined, RuleSet
 
 
 class Recommendation(NamedTuple):

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from sparkmine.baskets import column_of
 from sparkmine.errors import OptionError
 from sparkmine.frames import to_table
+from sparkmine.mining.baskets import Baskets, column_of
 from sparkmine.passes.codes import positions, whole
 from sparkmine.passes.encode import Tally
 
@@ -30,6 +30,16 @@ def read_lookup(frame: DataFrame | None, option: str, second: str) -> pa.Table |
         )
     columns = (column_of(frame, name, option).alias(name) for name in ("item", second))
     return to_table(frame.select(*columns)).drop_null()
+
+
+def with_taxonomy(baskets: Baskets, edges: pa.Table | None) -> tuple[Baskets, pa.Table | None]:
+    """Both with one type of item: that of the baskets or, where categories have no such form, text."""
+    if edges is None:
+        return baskets, None
+    try:
+        return baskets, edges.cast(pa.schema({"item": baskets.item_type, "parent": baskets.item_type}))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return baskets.as_text(), edges.cast(pa.schema({"item": pa.string(), "parent": pa.string()}))
 
 
 def as_items(values: pa.Array | pa.ChunkedArray, item_type: pa.DataType) -> pa.Array:

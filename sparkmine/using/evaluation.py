@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkmine.counting import count_itemsets
 from sparkmine.frames import to_frame
-from sparkmine.recommending import check_baskets, items_column
-from sparkmine.rule_set import SIDES, Mined, RuleSet
+from sparkmine.mining.counting import count_itemsets
 from sparkmine.rules.coding import decode, encode, vocabulary_of
 from sparkmine.rules.measures import Counts, measure_columns
+from sparkmine.using.recommending import check_baskets, items_column
+from sparkmine.using.rule_set import SIDES, Mined, RuleSet
 
 _CHUNK_ROWS = 2**17  # an Arrow array holds 2 GB of text
 

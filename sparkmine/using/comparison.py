@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkmine import mining
-from sparkmine.baskets import Baskets
 from sparkmine.errors import InputError, OptionError
-from sparkmine.evaluation import recount
 from sparkmine.frames import to_frame
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.sets import Array
+from sparkmine.mining import api
+from sparkmine.mining.baskets import Baskets
 from sparkmine.options import Options
 from sparkmine.passes.codes import factorize_rows
-from sparkmine.rule_set import NAMES_OF, SIDES, RuleSet
 from sparkmine.rules.changes import CHANGES, judge
 from sparkmine.rules.coding import encode, vocabulary_of
 from sparkmine.rules.measures import measure_columns
+from sparkmine.using.evaluation import recount
+from sparkmine.using.rule_set import NAMES_OF, SIDES, RuleSet
 
 
 def compare(
@@ -45,7 +45,7 @@ def changes(
     before: DataFrame, after: DataFrame, options: Options, alpha: float, **lookups: DataFrame | None
 ) -> pa.Table:
     _check(before, after, options, alpha)
-    earlier, later = (RuleSet.of(mining.run(baskets, options, **lookups)) for baskets in (before, after))
+    earlier, later = (RuleSet.of(api.run(baskets, options, **lookups)) for baskets in (before, after))
     rules, in_before, in_after = _united(earlier, later)
     counts = {
         side: recount(rules, baskets, options.items_col, options.scratch_dir)

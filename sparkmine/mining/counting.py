@@ -7,13 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from sparkmine.baskets import Baskets
 from sparkmine.cluster import plain_errors
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.intervals import Intervals
 from sparkmine.kernels.sets import Array, Sets, offsets_of, slices
-from sparkmine.lookups import as_items, listed_items, read_lookup
-from sparkmine.mining import with_taxonomy
+from sparkmine.mining.baskets import Baskets
+from sparkmine.mining.lookups import as_items, listed_items, read_lookup, with_taxonomy
 from sparkmine.passes.codes import factorize, positions, row_positions
 from sparkmine.passes.dataset import Dataset, Vocabulary
 from sparkmine.passes.deal import by_label

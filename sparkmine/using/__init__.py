@@ -1,0 +1,1 @@
+"""Putting a result to use: selecting, recommending, evaluating and comparing."""
