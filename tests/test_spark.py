@@ -6,6 +6,7 @@ from decimal import Decimal
 from unittest.mock import patch
 
 import pytest
+from pyspark import TaskContext
 from pyspark.sql import functions as F
 
 import sparkmine as sm
@@ -59,6 +60,16 @@ def test_a_cluster_shuffles_chunks_and_adds_up_in_tiers(spark, how):
 def test_each_address_is_routed_to_a_task_of_its_own(spark):
     labels = spark.createDataFrame([(label,) for label in messages._labels(37)], "label int")
     assert [row[0] for row in labels.selectExpr("pmod(hash(label), 37)").collect()] == list(range(37))
+
+
+def test_steps_that_read_every_message_run_in_tasks_of_their_own(spark):
+    def report(received):
+        yield 0, (TaskContext.get().partitionId(), sum(received))
+
+    sent = messages.Messages.written(
+        spark.range(0, 2, 1, 2), lambda batches: ((0, len(each)) for each in batches), 2
+    )
+    assert sorted(sent.map_all([report, report]).collect()) == [(0, 2), (1, 2)]
 
 
 def test_scratch_dir_stands_in_for_a_cache_that_is_refused(spark, tmp_path):

@@ -40,7 +40,7 @@ class Itemsets(NamedTuple):
 
 
 def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool) -> Itemsets:
-    """Every itemset of the cover that is short enough, once and in order. Raises `Overflow` past the limit."""
+    """Every itemset of the cover that is short enough, once, in order. Raises `Overflow` past the limit."""
     if not cover.size:
         return Itemsets.concat([])
     order = _falling(cover.counts)

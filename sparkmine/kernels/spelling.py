@@ -30,7 +30,7 @@ class _Walk(NamedTuple):
 
 
 def spell(cover: Intervals, max_length: int, most: int, out: Sets, counts: Array) -> tuple[int, int]:
-    """Write the itemsets of a cover whose counts fall, from `out.offsets[0]` on; with no `counts`, only count.
+    """Write the itemsets of a cover whose counts fall, from `out.offsets[0]` on; with no `counts`, none.
 
     Returns how many itemsets there are, or a number above `most`, and where their items end.
     """

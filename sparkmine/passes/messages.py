@@ -62,8 +62,11 @@ class Messages:
     def map_all(self, steps: list[Step]) -> "Messages":
         """A task for each step, and every task reads every message. Unlike `routed` it needs no shuffle."""
         alone = Messages(self.frame.coalesce(1), 1)
+        # Spark 4.1 and later run a union of single partitions as one task, unless some branch has more.
+        nulls = ", ".join(f"CAST(NULL AS {each.dataType.simpleString()}) AS {each.name}" for each in _SCHEMA)
+        nothing = self.frame.sparkSession.sql(f"SELECT {nulls} FROM range(0, 2, 1, 2) WHERE id * id < 0")
         return Messages(
-            reduce(lambda a, b: a.union(b), (alone.map(step).frame for step in steps)), len(steps)
+            reduce(lambda a, b: a.union(b), [*(alone.map(step).frame for step in steps), nothing]), len(steps)
         )
 
     def at(self, address: int) -> "Messages":
@@ -85,8 +88,7 @@ class Messages:
         return replace(self, tasks=self.tasks or tasks)
 
     def collect(self) -> list[Any]:
-        rows = self.frame.select("message", "size", "start", "fragment").collect()
-        return list(_assemble(rows))
+        return list(_assemble(row[1:] for row in self.frame.collect()))
 
     def total(self) -> Any:
         """The sum of messages that `RunningTotal` can add. The driver gets a few, however many there are."""
