@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks import features, kernels, miners, scale, start
-from benchmarks.measuring import isolated
+from benchmarks.measuring import isolated, tabulate
 
 SUITES = {
     "mllib": miners.mllib,
@@ -30,20 +30,11 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 @click.option("--write/--no-write", default=True, help="Whether to update the page.")
 def main(suites: tuple[str, ...], write: bool) -> None:
     for name in suites or SUITES:
-        table = isolated(run_suite, name)
+        table = isolated(tabulate, SUITES[name])
         click.echo(f"\n{name}\n\n{table}\n")
-        if write:
+        if write and table:
             block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
             PAGE.write_text(block.sub(lambda _, table=table: table + "\n", PAGE.read_text()))
-
-
-def run_suite(name: str) -> str:
-    rows = []
-    for row in SUITES[name]():
-        click.echo(" | ".join(row.values()), err=True)
-        rows.append(row)
-    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from benchmarks import data, peers, plots
 from benchmarks.measuring import Row, fingerprint, require_equal, seconds, timed, times
+from sparkmine.kernels import threads
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.miners import MINERS, mine_locally
@@ -36,6 +37,7 @@ SUPPORTS = {
 
 
 def mine_itemsets(baskets: Sets, min_count: int, kind: str, algorithm: str = "fpgrowth") -> Itemsets:
+    threads.MOST_THREADS = 1
     counts = np.bincount(baskets.items)
     items = np.argsort(-counts, kind="stable")[: (counts >= min_count).sum()]
     ranks = np.full(len(counts), -1)

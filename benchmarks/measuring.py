@@ -46,6 +46,16 @@ def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def tabulate(suite: Callable[[], Iterator[Row]]) -> str:
+    """Run a suite, showing each row as it comes. Returns them as Markdown."""
+    rows = []
+    for row in suite():
+        print(" | ".join(row.values()), file=sys.stderr, flush=True)
+        rows.append(row)
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
 @cache
 def spark() -> SparkSession:
     """One warm local session, with the settings that suit MLlib best. sparkmine runs under the same."""
