@@ -16,13 +16,13 @@ from benchmarks.measuring import (
 # A count at which MLlib takes 10 to 30 seconds on two cores, and its best `numPartitions` there.
 PUBLIC = {
     "retail": (89, 2000),
-    "T10I4D100K": (100, 2),
-    "T20I6D100K": (250, 2),
-    "chess": (1300, 2),
-    "connect": (48000, 2),
-    "mushroom": (250, 2),
-    "C20D10K": (100, 2),
-    "C73D10K": (6200, 2),
+    "T10I4D100K": (1000, 2),
+    "T20I6D100K": (5000, 2),
+    "chess": (1150, 64),
+    "connect": (42000, 2),
+    "mushroom": (200, 2),
+    "C20D10K": (50, 2),
+    "C73D10K": (5300, 2),
 }
 QUEST_PARTITIONS = 2000
 
@@ -37,7 +37,7 @@ def mllib() -> Iterator[Row]:
     peers.mllib(data.quest(80_000), 400, 80_000, 2, 0)  # to warm it up
     times = {}
     for name, path, min_count, partitions, target in works:
-        ours, result = mine(path, 5, min_count=min_count)
+        ours, result = mine(path, 3, min_count=min_count)
         baskets, itemsets, expected = (
             result.manifest["baskets"],
             result.manifest["itemsets"],

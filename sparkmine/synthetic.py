@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparkmine.errors import OptionError
-from sparkmine.kernels.jit import kernel
+from sparkmine.kernels.jit import allocating_kernel
 
 _ITEMS_IN_A_BLOCK = 1 << 23  # a block is a Parquet row group, and all that is in memory at once
 _TRIES_FOR_AN_ITEM = 10  # with few patterns, a basket may never fill
@@ -116,7 +116,7 @@ def _blocks(
         yield pa.ListArray.from_arrays(offsets, items[: offsets[-1]])
 
 
-@kernel
+@allocating_kernel
 def _fill(
     rng: np.random.Generator,
     patterns: _Patterns,

@@ -48,7 +48,7 @@ class ListMessages:
     def collect(self):
         return [each for task in self.by_task for _, each in task]
 
-    def total(self):
+    def total(self, each_bytes=1):
         return RunningTotal(self.collect()).value()
 
     def kept(self, scratch_dir):

@@ -49,7 +49,7 @@ def test_a_default_run_gives_dataframes_and_leaves_spark_as_it_was(spark):
 def test_a_cluster_shuffles_chunks_and_adds_up_in_tiers(spark, how):
     with (
         patch.object(cluster, "capacity", return_value=cluster.Capacity(3, is_local=False)),
-        patch.object(messages, "_FAN_IN", 4),
+        patch.object(messages, "_FAN_IN", 2),
         patch.object(mine_pass, "_REREAD_TASKS", 0),
     ):
         result = sm.mine(frame(spark, BASKETS), min_count=5, itemsets="closed", **how)

@@ -26,15 +26,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call."""
-    compiled = _numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    if not _numba.config.DISABLE_JIT and _cache_folder():
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    """Compile `function` on its first call. It makes no arrays, and so keeps no reference counts."""
+    return _cached(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """As `kernel`, for one that makes arrays. Every slice that it takes may then cost an atomic operation."""
+    return _cached(function)
 
 
 def inline(function: Function) -> Function:
-    """Compile a helper that only kernels call, and that allocates nothing: it keeps no reference counts."""
+    """Compile a helper that only kernels call. It may neither make an array nor return one."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     return cast(Function, _numba.njit(error_model="numpy", **options)(function))
 
@@ -42,6 +44,13 @@ def inline(function: Function) -> Function:
 def view(function: Function) -> Function:
     """Compile a helper that returns a slice. Its text is put in the caller, which owns the array."""
     return cast(Function, _numba.njit(inline="always")(function))
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = _numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if not _numba.config.DISABLE_JIT and _cache_folder():
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 @cache

@@ -14,7 +14,8 @@ def frequent_pairs(baskets: Sets, search: Search) -> tuple[Sets, Array]:
     tree = FPTree.unshared(baskets, search.roots)
     at_most = int((baskets.lengths**2).sum()) // (2 * search.min_count)
     found = np.empty((min(at_most, search.limit) + 1, 3), np.int64)
-    used = _list_pairs(*tree, search.min_count, found)
+    counts, seen = np.zeros((2, len(tree.header)), np.int64)
+    used = _list_pairs(*tree, search.min_count, counts, seen, found)
     if used == len(found):
         raise Overflow
     return Sets.of_width(found[:used, :2], 2), found[:used, 2].copy()
@@ -34,8 +35,9 @@ def pairs_at(cells: Array, first_root: int, n_items: int) -> Sets:
 
 
 @kernel
-def _list_pairs(items: Array, header: Array, nodes: Array, min_count: int, found: Array) -> int:
-    counts, seen = np.zeros(len(header), np.int64), np.empty(len(header), np.int64)
+def _list_pairs(
+    items: Array, header: Array, nodes: Array, min_count: int, counts: Array, seen: Array, found: Array
+) -> int:
     used = 0
     for root in range(len(header) - 1):
         distinct, _ = count_paths(items, nodes[header[root] : header[root + 1]], counts, seen)

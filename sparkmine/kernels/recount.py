@@ -51,6 +51,16 @@ class _Findings(NamedTuple):
     pairs: Array
 
 
+class _Scratch(NamedTuple):
+    column_of: Array  # by item, its bitmap among those of the current root
+    columns: Array
+    pending: Array
+    bitmaps: Array
+    stack: Array  # the holders of each prefix of the current candidate, in the current tile
+    sizes: Array
+    partners: Array  # by item, its count beside the current root
+
+
 class Candidates:
     """Itemsets, with any extras, laid out for counting. Items are numbered from the most frequent."""
 
@@ -62,7 +72,8 @@ class Candidates:
         self._paths, self._shared = backwards.take(order), shared_prefixes(backwards, order)
         self._order = self.size - 1 - order
         self._span = max(bottoms.span, self._extras.span)
-        self._roots = np.unique(bottoms.lasts)
+        self._longest = int(bottoms.lengths.max(initial=1))
+        self._roots = np.flatnonzero(np.bincount(bottoms.lasts))
         self._whole = bool((self._extras.items > bottoms.lasts[self._extras.owners]).any())
 
     def count(self, baskets: Sets) -> Array:
@@ -113,22 +124,31 @@ class Candidates:
             pairs=np.empty(0, np.uint32) if pairs is None else pairs,
         )
         tree = FPTree.unshared(baskets, linked, self._whole)
-        _scan(tree, self._paths, self._shared, self._order, self._extras, goal, found)
+        scratch = _Scratch(
+            column_of=np.full(n_items, ABSENT),
+            columns=np.empty(n_items, np.int64),
+            pending=np.empty(n_items, np.uint64),
+            bitmaps=np.empty(max(n_items, _BITMAP_WORDS), np.uint64),
+            stack=np.empty((self._longest, _TILE_WORDS), np.uint64),
+            sizes=np.empty(self._longest, np.int64),
+            partners=np.zeros(n_items if len(found.pairs) else 0, np.int64),
+        )
+        _scan(tree, self._paths, self._shared, self._order, self._extras, goal, scratch, found)
         return found
 
 
 @kernel
 def _scan(
-    tree: FPTree, paths: Sets, shared: Array, order: Array, extras: Sets, goal: int, found: _Findings
+    tree: FPTree,
+    paths: Sets,
+    shared: Array,
+    order: Array,
+    extras: Sets,
+    goal: int,
+    scratch: _Scratch,
+    found: _Findings,
 ) -> None:
-    n_items = len(tree.header) - 1
-    column_of, columns = np.full(n_items, ABSENT), np.empty(n_items, np.int64)
-    pending, bitmaps = np.empty(n_items, np.uint64), np.empty(max(n_items, _BITMAP_WORDS), np.uint64)
-    longest = 1
-    for k in range(len(order)):
-        longest = max(longest, paths.offsets[k + 1] - paths.offsets[k])
-    stack, sizes = np.empty((longest, _TILE_WORDS), np.uint64), np.empty(longest, np.int64)
-    partners = np.zeros(n_items if len(found.pairs) else 0, np.int64)
+    column_of, columns, pending, bitmaps, stack, sizes, partners = scratch
     stop = cell = 0
     while stop < len(order):
         start, width = stop, int64(0)
@@ -174,7 +194,8 @@ def _scan(
             row = found.pairs[cell : cell + root]
             for other in range(root):
                 row[other] += partners[other]
-            partners[:] = 0
+            for other in range(len(partners)):
+                partners[other] = 0
             cell += root
 
 

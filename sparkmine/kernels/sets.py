@@ -103,7 +103,7 @@ class Sets(NamedTuple):
     def recode(self, codes: Array) -> "Sets":
         """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
         recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
-        _recode(*self, codes.astype(np.int32), np.zeros(_SHORT, np.int32), *recoded)
+        _recode(*self, codes.astype(np.int32), np.zeros(2 * _SHORT, np.int32), *recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
 
     def drop_each(self) -> "Sets":
@@ -175,24 +175,25 @@ def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offset
             out[np.uint64(end)] = code
             end += code >= 0
         if end - start <= _SHORT:
-            _sort_short(out[start:end], short)
+            _sort_short(out[start:end], short[:_SHORT], short[_SHORT:])
         else:
             shell_sort(out[start:end])
         out_offsets[row + 1] = end
 
 
 @inline
-def _sort_short(values: Array, copy: Array) -> None:
-    """Each value's place is the number below it: a few vector compares, and no branch to mispredict."""
-    size = np.int32(len(values))
-    for k in range(size):
+def _sort_short(values: Array, copy: Array, places: Array) -> None:
+    """Each value's place is the number before it: a few vector compares, and no branch to mispredict."""
+    for k in range(len(values)):
         copy[k] = values[k]
-    for k in range(size):
-        value, place = copy[k], np.int32(0)
+    for k in range(_SHORT):
+        places[k] = 0
+    for k in range(len(values)):
+        value = copy[k]
         for other in range(_SHORT):
-            is_before = (copy[other] < value) | ((copy[other] == value) & (np.int32(other) < k))
-            place = np.int32(place + (is_before & (np.int32(other) < size)))
-        values[np.uint32(place)] = value
+            places[other] += np.int32(copy[other] + (np.int32(other) > np.int32(k))) > value
+    for k in range(len(values)):
+        values[places[k]] = copy[k]
 
 
 @inline

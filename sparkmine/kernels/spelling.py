@@ -88,6 +88,10 @@ def _descend(
             is_itemset = False
             if length:
                 prefix[length - 1] = steps[places[first] - 1, _ITEM]
+                # A lone interval has no choice until its next extra.
+                while top == first + 1 and steps[places[first], _NEEDS] and _is_needed(steps, places[first]):
+                    prefix[length] = steps[places[first], _ITEM]
+                    places[first], length = places[first] + 1, length + 1
                 for place in places[first:top]:
                     is_itemset |= steps[place, _NEEDS] == 0
             if is_itemset:
@@ -109,10 +113,15 @@ def _descend(
 
 
 @inline
+def _is_needed(steps: Array, place: int) -> bool:
+    return steps[place + 1, _NEEDS] < steps[place, _NEEDS]
+
+
+@inline
 def _choices(steps: Array, place: int, room: int) -> tuple[int, int]:
     """The steps that can come next: the extras before the bottom's next item, if there is room, and that."""
     needs, stop = steps[place, _NEEDS], place
-    while steps[stop, _ITEM] != _END and steps[stop + 1, _NEEDS] == needs:
+    while steps[stop, _ITEM] != _END and not _is_needed(steps, stop):
         stop += 1
     return place if needs < room else stop, stop + (0 < needs <= room)
 

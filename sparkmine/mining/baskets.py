@@ -32,6 +32,8 @@ class Baskets:
     def of(cls, frame: DataFrame, items_col: str, group_by: Sequence[str] = ()) -> "Baskets":
         if not hasattr(frame, "sparkSession"):
             raise InputError(f"the baskets must be a Spark DataFrame, not a {type(frame).__name__}")
+        if frame.isStreaming:
+            raise InputError("the baskets are a stream: mine each batch with foreachBatch")
         field = _field(frame, items_col, "the baskets")
         if not isinstance(field.dataType, ArrayType) or not _is_atomic(field.dataType.elementType):
             raise InputError(

@@ -39,7 +39,8 @@ _SCHEMA = (
     .add("start", LongType())
     .add("fragment", BinaryType())
 )
-_FAN_IN = 16  # the most subtotals that the driver takes
+_FAN_IN = 8  # the most subtotals that the driver takes
+_DRIVER_BYTES = 2**27  # it takes fewer where they would pass this
 
 
 @dataclass(frozen=True)
@@ -90,13 +91,13 @@ class Messages:
     def collect(self) -> list[Any]:
         return list(_assemble(row[1:] for row in self.frame.collect()))
 
-    def total(self) -> Any:
+    def total(self, each_bytes: int = 1) -> Any:
         """The sum of messages that `RunningTotal` can add. The driver gets a few, however many there are."""
-        messages = self
+        messages, few = self, min(_FAN_IN, max(2, _DRIVER_BYTES // each_bytes))
         if self.tasks is None or self.tasks > _FAN_IN**2:
             messages = messages.spread(None).map(_subtotal)
-        if messages.tasks is None or messages.tasks > _FAN_IN:
-            messages = messages.spread(_FAN_IN // 4).map(_subtotal)
+        if messages.tasks is None or messages.tasks > few:
+            messages = messages.spread(few).map(_subtotal)
         return RunningTotal(messages.collect()).value()
 
     @contextmanager

@@ -12,6 +12,10 @@ _LOCAL_COUNT = 100  # below it, chance makes a chunk propose far more than the a
 _LEAST_LOCAL_COUNT = 4  # where chunks are asked for
 _HARMLESS_ENTRIES = 10_000  # so few can be cut any way
 
+# Even tiny data may be dense enough to keep a few cores busy. More must each have this much to do.
+_FEW_PARTS = 8
+_PART_ENTRIES = 100_000
+
 _SAMPLE_COUNT = 500
 _SAMPLE_BASKETS = 250_000
 _SAMPLE_SIGMAS = 5  # an itemset at the threshold is missed about once in three million times
@@ -80,7 +84,7 @@ def _parts(load: Load, share: float, cores: int) -> int:
     """A part for each core, or as many as it takes for each to fit in a task."""
     entries = load.entries * share
     if entries <= TASK_ENTRIES:
-        return max(1, cores)
+        return max(1, min(cores, max(_FEW_PARTS, int(entries / _PART_ENTRIES))))
     # A basket goes to as many parts as it has items, at half its length; long baskets weigh the most.
     copies = 1 + load.entries / load.baskets
     return max(1, cores) * math.ceil(entries * copies / TASK_ENTRIES / max(1, cores))

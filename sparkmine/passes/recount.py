@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,9 @@ def recount_pass(
             {group: np.uint32 if data.sizes[group] < 2**32 else np.int64 for group in with_pairs},
             len(data.sizes),
         )
-        total: _Counts | None = data.blocks.map(counter.count).total()
+        pair_cells = len(with_pairs) * triangle_size(ranking.first_root, len(ranking.codes))
+        each_bytes = 1 + 4 * pair_cells + 8 * sum(each.size for each in candidates.values())
+        total: _Counts | None = data.blocks.map(counter.count).total(each_bytes)
     if total is None:
         raise changed_input()
     data.verify(np.arange(len(data.sizes)), total.checksums)
@@ -75,6 +78,9 @@ class _Counter:
     n_groups: int
 
     def count(self, blocks: Iterator[Block]) -> Addressed:
+        if (first := next(blocks, None)) is None:  # an empty task has nothing to add
+            return
+        blocks = chain([first], blocks)
         first_root, checksums = self.ranking.first_root, np.zeros(self.n_groups, np.int64)
         counts = {group: np.zeros(each.size, np.int64) for group, each in self.candidates.items()}
         cells = {group: RunningTotal([Cells.total([])]) for group in counts}

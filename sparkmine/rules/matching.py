@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkmine.kernels.jit import inline, kernel
+from sparkmine.kernels.jit import allocating_kernel, inline
 from sparkmine.kernels.sets import Array, Sets, offsets_of, shell_sort
 
 
@@ -84,7 +84,7 @@ def best_offers(trie: Trie, ancestors: Sets, carts: Sets, group: Array, k: int |
     return Sets(*_match(trie, *ancestors, *carts, group, min(k or items, items), held, slot))
 
 
-@kernel
+@allocating_kernel
 def _match(
     trie: Trie,
     ancestor_offsets: Array,

@@ -6,9 +6,10 @@ import numpy as np
 
 from sparkmine.kernels.jit import kernel
 from sparkmine.kernels.sets import Array, Sets, offsets_of, ramps, slices
+from sparkmine.kernels.threads import in_threads
 from sparkmine.rules.batch import Rules
 
-_BATCH_ITEMS = 2**22
+_BATCH_ITEMS = 2**18
 
 
 def is_productive(rules: Rules, count: Callable[[Sets], Array]) -> Array:
@@ -20,19 +21,26 @@ def is_productive(rules: Rules, count: Callable[[Sets], Array]) -> Array:
     lengths, confidence = rules.antecedents.lengths, rules.freq / rules.antecedent_freq
     trials = np.where(lengths > 2, lengths + 2 ** np.minimum(lengths, 61) - 2, lengths * (lengths > 1))
     productive, tried = np.ones(rules.size, bool), 0
+
+    def beaten(rules_now: Array) -> Array:
+        now = np.minimum(trials[rules_now] - tried, width)
+        rows = np.repeat(rules_now, now)
+        parts = _parts(rules.antecedents, rows, tried + ramps(now))
+        return rows[count(parts.union(rules.consequents.take(rows))) / count(parts) >= confidence[rows]]
+
     while len(standing := np.flatnonzero(productive & (trials > tried))):
-        now = np.minimum(trials[standing] - tried, np.clip(tried, 1, 2**12))
-        for start, stop in slices(now * lengths[standing], _BATCH_ITEMS):
-            rows = np.repeat(standing[start:stop], now[start:stop])
-            parts = _parts(rules.antecedents, rows, tried + ramps(now[start:stop]))
-            simpler = count(parts.union(rules.consequents.take(rows))) / count(parts)
-            productive[rows[simpler >= confidence[rows]]] = False
-        tried += np.clip(tried, 1, 2**12)
+        width = min(max(tried, 1), 2**12)
+        batches = (standing[start:stop] for start, stop in slices(width * lengths[standing], _BATCH_ITEMS))
+        productive[np.concatenate(in_threads(beaten, batches))] = False
+        tried += width
     return productive
 
 
 def _parts(sets: Sets, rows: Array, trials: Array) -> Sets:
-    lengths, items = np.zeros(len(rows), np.int64), np.empty(sets.lengths[rows].sum(), np.int32)
+    lengths, items = (
+        np.zeros(len(rows), np.int64),
+        np.empty((sets.offsets[rows + 1] - sets.offsets[rows]).sum(), np.int32),
+    )
     _fill_parts(*sets, rows, trials, lengths, items)
     return Sets(offsets_of(lengths), items[: lengths.sum()])
 
