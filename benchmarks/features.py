@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -18,24 +19,26 @@ TEN = 10 * data.MILLION
 
 
 def line_items() -> Iterator[Row]:
+    def to_rules(path: Path) -> sm.Result:
+        return sm.mine(
+            sm.read_baskets(spark(), path, basket_col="receipt", item_col="sku"), min_support=0.001
+        )
+
+    def group_only(path: Path, kind: str) -> None:
+        _consume(spark().read.load(str(path), kind, header=True).groupBy("receipt").agg(F.collect_set("sku")))
+
     baskets = data.quest(4_800_000)
     expected = mine(baskets, 1, rules="all", min_support=0.001).value.manifest["rules"]
     for kind in ("parquet", "csv"):
-        path = str(data.as_lines(baskets, kind))
-
-        def to_rules(path=path):
-            return sm.mine(
-                sm.read_baskets(spark(), path, basket_col="receipt", item_col="sku"), min_support=0.001
-            )
-
-        def group_only(path=path, kind=kind):
-            lines = spark().read.load(path, kind, header=True)
-            _consume(lines.groupBy("receipt").agg(F.collect_set("sku")))
-
-        ours, result = timed(to_rules, 2)
+        warm_up, path = (data.as_lines(each, kind) for each in (data.quest(80_000), baskets))
+        to_rules(warm_up)
+        group_only(warm_up, kind)
+        ours, result = timed(partial(to_rules, path), 1)
         require_equal(result.manifest["rules"], expected, kind)
         work = f"{result.manifest['input']['rows_read'] / 1e6:.0f}M lines of {kind} to rules"
-        yield within(work, ours, "`groupBy` and `collect_set`", timed(group_only, 2).seconds, 1.5)
+        yield within(
+            work, ours, "`groupBy` and `collect_set`", timed(partial(group_only, path, kind), 1).seconds, 1.5
+        )
 
 
 def rules() -> Iterator[Row]:
@@ -75,7 +78,7 @@ def groups() -> Iterator[Row]:
     ours = mine(stores, group_by="store", min_support=0.01, min_count=20, rules="all").seconds
     yield within("1,000 stores at 1%, floor 20", ours, "no groups at 0.1%", plain, 3)
     item = result.manifest["items"]["top"][-1]["item"]
-    one = mine(data.quest(TEN), min_support=0.001, rules="all", containing=[item]).value
+    one = mine(data.quest(TEN), 1, min_support=0.001, rules="all", containing=[item]).value
 
     def after_encode(result):
         return sum(result.manifest["seconds"].values()) - result.manifest["seconds"]["encode"]
@@ -87,7 +90,7 @@ def groups() -> Iterator[Row]:
         after_encode(result),
     )
     yield within(
-        "`top_k=10000`", mine(data.quest(TEN), top_k=10_000, rules="all").seconds, "support 0.1%", plain
+        "`top_k=10000`", mine(data.quest(TEN), 1, top_k=10_000, rules="all").seconds, "support 0.1%", plain
     )
 
 

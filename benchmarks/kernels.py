@@ -61,9 +61,10 @@ def beside_pyfim() -> Iterator[Row]:
             ]
             theirs, found = min((timed(run) for run in runs), key=lambda each: each.seconds)
             counting = min(timed(partial(run, report="#")).seconds for run in runs)
-            table = pa.table({"items": pa.ListArray.from_arrays(*sets), "freq": freq})
             require_equal(
-                fingerprint(table, len(lists)), fingerprint(peers.pyfim_table(found), len(lists)), name
+                _fingerprint(Itemsets(sets, freq), len(lists)),
+                fingerprint(peers.pyfim_table(found), len(lists)),
+                name,
             )
             ratios.append((theirs / ours, counting / ours))
             cells = (
@@ -85,7 +86,7 @@ def close_and_apriori() -> Iterator[Row]:
             close, apriori, fpgrowth = (
                 timed(partial(mine, each)) for each in ("close", "apriori", "fpgrowth")
             )
-            require_equal(close.value.sets.tolist(), apriori.value.sets.tolist(), name)
+            require_equal(*(_fingerprint(each.value, baskets.rows) for each in (close, apriori)), name)
             panels[name].append((support, close.seconds, apriori.seconds))
         yield {
             "data and support": f"{name} at {supports[-1]:.2%}",
@@ -95,6 +96,12 @@ def close_and_apriori() -> Iterator[Row]:
             "FP-growth": seconds(fpgrowth.seconds),
         }
     plots.curves("close", panels)
+
+
+def _fingerprint(itemsets: Itemsets, baskets: int) -> tuple[int, int]:
+    return fingerprint(
+        pa.table({"items": pa.ListArray.from_arrays(*itemsets.sets), "freq": itemsets.counts}), baskets
+    )
 
 
 def _row(*cells: str) -> Row:

@@ -29,7 +29,7 @@ class Timed(NamedTuple):
     value: Any
 
 
-def timed(work: Callable[[], Any], runs: int = 3) -> Timed:
+def timed(work: Callable[[], Any], runs: int = 2) -> Timed:
     """The median of some runs. With more than one, a run that is not timed comes first."""
     times = []
     for _ in range(runs + (runs > 1)):
@@ -81,7 +81,7 @@ def read(path: Path) -> DataFrame:
     return spark().read.parquet(str(path))
 
 
-def mine(path: Path, runs: int = 3, **options: Any) -> Timed:
+def mine(path: Path, runs: int = 2, **options: Any) -> Timed:
     """From Parquet to counted itemsets, unless the options ask for rules."""
     spark()
     return timed(lambda: sm.mine(read(path), **{"rules": "none", **options}), runs)

@@ -55,19 +55,15 @@ def mllib() -> Iterator[Row]:
 
 def one_machine() -> Iterator[Row]:
     quick = [(peers.pyfim, "eclat"), (peers.pyfim, "fpgrowth"), (peers.rusket, "fpgrowth")]
-    for baskets, contenders in (
-        (data.MILLION, [*quick, (peers.mlxtend, "fpgrowth")]),
-        (10 * data.MILLION, quick),
-    ):
+    slow = [(peers.mlxtend, "fpgrowth")]
+    for baskets, contenders in ((80_000, quick + slow), (data.MILLION, quick), (10 * data.MILLION, quick)):
         path = data.quest(baskets)
         ours, expected = isolated(timed_fingerprint, path, baskets // 1000)
         for peer, method in contenders:
             theirs, found = isolated(peer, path, baskets // 1000, baskets, method)
             require_equal(expected, found, peer.__name__)
             target = 5 if baskets > data.MILLION else None
-            yield faster(
-                f"{baskets // data.MILLION}M baskets", ours, f"{peer.__name__} `{method}`", theirs, target
-            )
+            yield faster(f"{baskets:,} baskets", ours, f"{peer.__name__} `{method}`", theirs, target)
 
 
 def timed_fingerprint(path, min_count):

@@ -23,7 +23,9 @@ TEN = 10 * data.MILLION
 
 
 def ten_and_a_hundred_million() -> Iterator[Row]:
-    small, large = (isolated(_measured, data.quest(n), 3, n // 1000) for n in (TEN, 10 * TEN))
+    small, large = (
+        isolated(_measured, data.quest(n), runs, n // 1000) for n, runs in ((TEN, 2), (10 * TEN, 1))
+    )
     yield within("10M baskets", small["seconds"], "a bare scan", bare_scan(data.quest(TEN)), 4)
     yield within("100M baskets", large["seconds"], "10M baskets", small["seconds"], 11)
     yield within("100M baskets: a Python worker", large["worker"], "1 GB", 1e9, 1, gigabytes)
