@@ -33,11 +33,16 @@ def line_items() -> Iterator[Row]:
         warm_up, path = (data.as_lines(each, kind) for each in (data.quest(80_000), baskets))
         to_rules(warm_up)
         group_only(warm_up, kind)
-        ours, result = timed(partial(to_rules, path), 1)
+        runs = 2 if kind == "parquet" else 1  # the first large job also pays for growing the JVM's heap
+        ours, result = timed(partial(to_rules, path), runs)
         require_equal(result.manifest["rules"], expected, kind)
         work = f"{result.manifest['input']['rows_read'] / 1e6:.0f}M lines of {kind} to rules"
         yield within(
-            work, ours, "`groupBy` and `collect_set`", timed(partial(group_only, path, kind), 1).seconds, 1.5
+            work,
+            ours,
+            "`groupBy` and `collect_set`",
+            timed(partial(group_only, path, kind), runs).seconds,
+            1.5,
         )
 
 

@@ -103,8 +103,8 @@ def mine_pass(
 def _run(data: Dataset, miner: "_Miner") -> Messages:
     tasks = miner.dealer.tasks
     rereads = tasks * int(data.tally.groups[:, ENTRIES].sum())
-    is_lone_chunk = miner.is_alone and miner.plans[0].is_exact
-    if (tasks <= 2 and is_lone_chunk) or (tasks <= _REREAD_TASKS and rereads <= _REREAD_ENTRIES):
+    needs_all = miner.is_alone and miner.plans[0].is_exact and not miner.dealer.ranking.first_root
+    if (tasks <= 2 and needs_all) or (tasks <= _REREAD_TASKS and rereads <= _REREAD_ENTRIES):
         steps: list[Step] = [partial(miner.deal_and_mine, task) for task in range(tasks)]
         return data.blocks.map_all(steps)
     return data.blocks.map(miner.dealer.deal).routed(tasks).map(miner.mine)

@@ -1,5 +1,6 @@
 """The Partition algorithm (Savasere, Omiecinski and Navathe 1995), from blocks to exact covers."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -55,15 +56,20 @@ class Partition:
         self, lattices: Lattices, min_counts: Mapping[int, int], roots: Array, with_items: bool
     ) -> Lattices:
         """Add what mining with `roots` skips and rules need: subsets with no root, and maybe all items."""
-        ranking = self.data.rank(self.vocabulary, min(min_counts.values(), default=1), None)
-        ranks = np.full(len(roots), -1)
-        ranks[ranking.codes] = np.arange(len(ranking.codes))
-        singles = Intervals.plain(Sets.of_width(np.arange(len(ranking.codes) if with_items else 0), 1))
-        candidates = {
-            group: Intervals.concat([lattice.cover.without(roots).recode(ranks), singles]).merged()
+        singles = Intervals.plain(Sets.of_width(np.arange(len(roots) if with_items else 0), 1))
+        subsets = {
+            group: Intervals.concat([lattice.cover.without(roots), singles]).merged()
             for group, lattice in lattices.items()
             if lattice.cover.size
         }
+        # The fewer items are ranked, the less of each basket the recount has to look at.
+        counts = np.zeros_like(self.vocabulary.counts)
+        for items in (sets.items for each in subsets.values() for sets in (each.bottoms, each.extras)):
+            counts[items] = self.vocabulary.counts[items]
+        ranking = self.data.rank(self.vocabulary._replace(counts=counts), 1, None)
+        ranks = np.full(len(roots), -1)
+        ranks[ranking.codes] = np.arange(len(ranking.codes))
+        candidates = {group: each.recode(ranks) for group, each in subsets.items() if each.size}
         completed = dict(lattices)
         for group, counted in recount_pass(self.data, ranking, candidates).items():
             recounted = candidates[group]._replace(counts=counted.counts)
@@ -86,14 +92,20 @@ class Partition:
         """Of the groups that can have a frequent itemset, the largest first."""
         if ranking.first_root == len(ranking.codes):
             return {}
-        frequent_share = self.vocabulary.counts[ranking.codes].sum() / self.data.tally.item_counts.sum()
-        entries = self.data.tally.groups[:, ENTRIES] * frequent_share
+        counts = self.vocabulary.counts[ranking.codes]
+        # Only the baskets that hold a root are mined, and only their frequent items.
+        rooted = (
+            min(1, counts[ranking.first_root :].sum() / self.data.sizes.sum()) if ranking.first_root else 1
+        )
+        entries = self.data.tally.groups[:, ENTRIES] * (
+            rooted * counts.sum() / self.data.tally.item_counts.sum()
+        )
         groups = [group for group, count in min_counts.items() if self.data.sizes[group] >= count]
         per_core = max(1, entries[groups].sum()) / self.data.cores
         samples = PAIR_CELLS // max(1, triangle_size(ranking.first_root, len(ranking.codes)))
         return {
             group: Load(
-                baskets=int(self.data.sizes[group]),
+                baskets=math.ceil(rooted * self.data.sizes[group]),
                 entries=int(entries[group]),
                 min_count=min_counts[group],
                 cores=min(round(entries[group] / per_core), len(ranking.codes) - ranking.first_root),
