@@ -13,40 +13,35 @@ from benchmarks.measuring import (
     result_fingerprint,
 )
 
-# A count at which MLlib takes 10 to 30 seconds on two cores, and its best `numPartitions` there.
+# A count at which MLlib takes about 10 to 30 seconds on two cores, and its best `numPartitions` there. Where
+# that is in doubt, each is timed.
 PUBLIC = {
-    "retail": (89, 2000),
-    "T10I4D100K": (1000, 2),
-    "T20I6D100K": (5000, 2),
-    "chess": (1150, 64),
-    "connect": (42000, 2),
-    "mushroom": (200, 2),
-    "C20D10K": (50, 2),
-    "C73D10K": (5300, 2),
+    "retail": (89, [2, 2000]),
+    "T10I4D100K": (1000, [2]),
+    "T20I6D100K": (5500, [2]),
+    "chess": (1150, [64]),
+    "connect": (42000, [2]),
+    "mushroom": (200, [2]),
+    "C20D10K": (50, [2]),
+    "C73D10K": (5300, [2]),
 }
-QUEST_PARTITIONS = 2000
 
 
 def mllib() -> Iterator[Row]:
-    works = (
-        [(name, data.public(name), *each, 15) for name, each in PUBLIC.items()]
-        if data.has_public_data()
-        else []
-    )
-    works.append(("1M baskets", data.quest(data.MILLION), 1000, QUEST_PARTITIONS, 100))
-    peers.mllib(data.quest(80_000), 400, 80_000, 2, 0)  # to warm it up
+    names = PUBLIC if data.has_public_data() else ()
+    works = [(name, data.public(name), *PUBLIC[name], 15) for name in names]
+    works.append(("1M baskets", data.quest(data.MILLION), 1000, [2000, 2], 100))
+    peers.mllib(data.quest(80_000), 1600, 80_000, 2, 0)  # to warm it up
     times = {}
     for name, path, min_count, partitions, target in works:
-        ours, result = mine(path, 3, min_count=min_count)
-        baskets, itemsets, expected = (
-            result.manifest["baskets"],
-            result.manifest["itemsets"],
-            result_fingerprint(result),
-        )
+        ours, result = mine(path, 5, min_count=min_count)
+        baskets, itemsets = result.manifest["baskets"], result.manifest["itemsets"]
+        expected = result_fingerprint(result)
         del result
-        theirs, found = peers.mllib(path, min_count, baskets, partitions, itemsets)
+        tries = (peers.mllib(path, min_count, baskets, each, itemsets) for each in partitions)
+        theirs, found = min(tries, key=lambda each: each.seconds)
         prints = found.mapInArrow(_fingerprints(baskets), "rows long, hash string").collect()
-        found.unpersist()
+        found.sparkSession.catalog.clearCache()
         require_equal(expected, (sum(n for n, _ in prints), sum(int(h) for _, h in prints) % 2**64), name)
         times[name] = ours, theirs
         yield faster(f"{name} at count {min_count:,}: {itemsets:,} itemsets", ours, "MLlib", theirs, target)
