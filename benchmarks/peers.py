@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import Timed, fingerprint, read, timed
+from benchmarks.measuring import Timed, fingerprint, read, spark, timed
 
 _FEW_ITEMSETS = 200_000
 
 
 def mllib(path: Path, min_count: int, baskets: int, partitions: int, expected: int) -> Timed:
     from pyspark.ml.fpm import FPGrowth
+
+    spark()
 
     def work():
         miner = FPGrowth(minSupport=_support(min_count, baskets), numPartitions=partitions)

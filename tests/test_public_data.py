@@ -45,3 +45,9 @@ def test_known_answers(public_data, algorithm, how):
             found.setdefault("rules_at_0.5", manifest["rules"])
             assert (manifest["plan"]["chunks"] > 1) == (how.get("partitions", 1) > 1), expected
         assert {name: str(found[name]) for name in expected} == expected
+
+
+def test_groceries_as_arules_has_them(public_data):
+    baskets = baskets_in(public_data / "groceries.csv")
+    assert mine(baskets).manifest["rules"] == 15
+    assert mine(baskets, min_support=0.006, min_confidence=0.25).manifest["rules"] == 463
