@@ -13,7 +13,7 @@ from benchmarks.measuring import (
     result_fingerprint,
 )
 
-# A count at which MLlib takes about 10 to 30 seconds on two cores, and its best `numPartitions` there. Where
+# A count at which MLlib takes about ten seconds on two cores, and its best `numPartitions` there. Where
 # that is in doubt, each is timed.
 PUBLIC = {
     "retail": (89, [2, 2000]),
