@@ -34,7 +34,7 @@ def main(suites: tuple[str, ...], write: bool) -> None:
         click.echo(f"\n{name}\n\n{table}\n")
         if write and table:
             block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-            PAGE.write_text(block.sub(lambda _, table=table: table + "\n", PAGE.read_text()))
+            PAGE.write_text(block.sub(lambda _, table=table: table + "\n", PAGE.read_text(), count=1))
 
 
 if __name__ == "__main__":
