@@ -11,9 +11,9 @@ import numpy as np
 from sparkmine.kernels.bits import intersect, lowest_bit
 from sparkmine.kernels.fptree import START, FPTree, fill_bitmaps
 from sparkmine.kernels.index import ABSENT, sum_equal
-from sparkmine.kernels.jit import inline, kernel, view
+from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.ordering import shared_prefixes, sort_order
-from sparkmine.kernels.sets import Array, Sets, int64, offsets_of
+from sparkmine.kernels.sets import Array, Sets, int64, offsets_of, row_of
 
 _TILE_WORDS = 256  # the prefix stack of a tile stays in the first-level cache
 _BITMAP_WORDS = 2**22
@@ -155,7 +155,7 @@ def _scan(
         while stop == start or (stop < len(order) and shared[stop]):
             new_items = paths.items[paths.offsets[stop] + max(1, shared[stop]) : paths.offsets[stop + 1]]
             width = _add_columns(new_items, column_of, columns, width)
-            width = _add_columns(_row(extras, order[stop]), column_of, columns, width)
+            width = _add_columns(row_of(extras, order[stop]), column_of, columns, width)
             stop += 1
         root = paths.items[paths.offsets[start]]
         base = tree.nodes[tree.header[root] : tree.header[root + 1]]
@@ -170,7 +170,7 @@ def _scan(
             sizes[0], known = len(tile), 1
             for k in range(start, stop):
                 known = max(1, min(known, shared[k]))
-                candidate, path = order[k], _row(paths, k)
+                candidate, path = order[k], row_of(paths, k)
                 if goal == _FIRST_HOLDERS and found.firsts[candidate] != ABSENT:
                     continue
                 while known < len(path) and sizes[known - 1]:
@@ -187,7 +187,7 @@ def _scan(
                     elif goal == _COMMON_EXTRAS:
                         _note_common(candidate, extras, holders, column_of, bitmaps, found.common)
                     elif goal == _CELLS:
-                        _note_cells(candidate, _row(extras, candidate), holders, column_of, bitmaps, found)
+                        _note_cells(candidate, row_of(extras, candidate), holders, column_of, bitmaps, found)
         for item in columns[:width]:
             column_of[item] = ABSENT
         if len(partners):
@@ -197,11 +197,6 @@ def _scan(
             for other in range(len(partners)):
                 partners[other] = 0
             cell += root
-
-
-@view
-def _row(sets: Sets, row: int) -> Array:
-    return sets.items[sets.offsets[row] : sets.offsets[row + 1]]
 
 
 @inline

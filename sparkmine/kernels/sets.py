@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparkmine.kernels.jit import inline, kernel
+from sparkmine.kernels.jit import inline, kernel, view
 
 Array = NDArray[Any]
 
@@ -155,6 +155,12 @@ def slices(costs: Array, budget: int) -> Iterator[tuple[int, int]]:
         stop = int(np.searchsorted(spent, spent[start] + budget))
         yield start, stop
         start = stop
+
+
+@view
+def row_of(sets: Any, row: int) -> Array:
+    """In a kernel, one set of anything that has `offsets` and `items`."""
+    return sets.items[sets.offsets[row] : sets.offsets[row + 1]]
 
 
 @kernel

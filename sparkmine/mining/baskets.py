@@ -14,6 +14,7 @@ from sparkmine import cluster
 from sparkmine.errors import InputError
 from sparkmine.frames import arrow_schema
 from sparkmine.io.source import Source
+from sparkmine.io.table import quoted
 from sparkmine.passes.dataset import Dataset, dataset_of
 from sparkmine.passes.encode import Encoder
 from sparkmine.passes.messages import Messages
@@ -83,7 +84,7 @@ def _field(frame: DataFrame, name: str, what: str) -> StructField:
 
 
 def _column(field: StructField) -> Column:
-    return F.col("`" + field.name.replace("`", "``") + "`")
+    return F.col(quoted(field.name))
 
 
 def _is_atomic(kind: DataType) -> bool:

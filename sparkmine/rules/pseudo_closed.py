@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkmine.kernels.jit import inline, kernel, view
-from sparkmine.kernels.sets import Array, Sets, int64
+from sparkmine.kernels.jit import inline, kernel
+from sparkmine.kernels.sets import Array, Sets, int64, row_of
 
 
 class _Basis(NamedTuple):
@@ -58,10 +58,10 @@ def _search(
 ) -> int:
     used = first = 0
     for g in range(len(closures)):
-        start, closure = basis.offsets[used], _row(closed, closures[g])
+        start, closure = basis.offsets[used], row_of(closed, closures[g])
         members = basis.items[start : start + len(closure)]
         size, signature = _add(universal, members, int64(0), int64(0), marks, g)
-        size, signature = _add(_row(generators, g), members, size, signature, marks, g)
+        size, signature = _add(row_of(generators, g), members, size, signature, marks, g)
         before = 0
         while before < size < len(closure):
             before, at = size, 0
@@ -70,7 +70,7 @@ def _search(
                 while rule >= 0:
                     if _is_marked(basis, rule, signature, marks, g):
                         size, signature = _add(
-                            _row(closed, basis.closures[rule]), members, size, signature, marks, g
+                            row_of(closed, basis.closures[rule]), members, size, signature, marks, g
                         )
                     rule = basis.links[rule]
                 at += 1
@@ -86,7 +86,7 @@ def _search(
             kept[used] = True
             for other in range(first, used):
                 inside = 0
-                for item in _row(basis, other):
+                for item in row_of(basis, other):
                     inside += marks[item] == g
                 kept[other] &= inside < size
             used += 1
@@ -96,11 +96,6 @@ def _search(
                     _link(basis, rule, ranks)
             first = used
     return used
-
-
-@view
-def _row(sets: Sets | _Basis, row: int) -> Array:
-    return sets.items[sets.offsets[row] : sets.offsets[row + 1]]
 
 
 @inline
