@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import features, kernels, miners, scale, start
+from benchmarks import features, interfaces, kernels, miners, scale, start
 from benchmarks.measuring import isolated, tabulate
 
 SUITES = {
@@ -20,6 +20,8 @@ SUITES = {
     "rules": features.rules,
     "groups": features.groups,
     "recommend": features.recommending,
+    "functions": interfaces.functions,
+    "commands": interfaces.commands,
     "start": start.cold_start,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"

@@ -19,6 +19,9 @@ PUBLIC = Path(os.environ.get("SPARKMINE_DATA", ROOT.parent / "shared" / "data"))
 FOLDER = Path(os.environ.get("SPARKMINE_BENCHMARK_DATA", ROOT / "build" / "benchmark-data"))
 MILLION = 1_000_000
 
+_SHOP = {"seed": 7, "basket_size": 14, "pattern_size": 5, "items": 30_000, "patterns": 2_000}
+_WORDS = ["red", "blue", "small", "large", "paper", "glass", "tin", "spotty", "retro", "garden", "kitchen"]
+
 
 def has_public_data() -> bool:
     if not PUBLIC.is_dir():
@@ -39,7 +42,7 @@ def quest(baskets: int, drift: bool = False) -> Path:
     """By the reference generator, if it lies beside the public data, or by ours, of the same shape."""
     path, reference = FOLDER / f"quest-{baskets}{'-drift' * drift}", PUBLIC.parent / "quest.py"
     write = runpy.run_path(str(reference))["write"] if not path.exists() and reference.exists() else generate
-    return _made(path, lambda folder: write(folder, baskets, files=max(8, baskets // 1_250_000), drift=drift))
+    return made(path, lambda folder: write(folder, baskets, files=max(8, baskets // 1_250_000), drift=drift))
 
 
 def as_strings(source: Path) -> Path:
@@ -92,6 +95,55 @@ def as_lines(source: Path, suffix: str) -> Path:
     return _kept(f"{source.name}-lines-{suffix}", parts, suffix)
 
 
+def products() -> pa.Table:
+    items = range(_SHOP["items"])
+    names = [f"{_WORDS[item % 7]} {_WORDS[item % 11]} no. {item}".upper() for item in items]
+    return pa.table({"item": [f"{20_000 + item}{'ABC'[item % 3]}" for item in items], "name": names})
+
+
+def categories() -> pa.Table:
+    """Products in 1,000 categories, and those in 100 departments."""
+    items = products()["item"].to_pylist()
+    edges = [(item, f"category {k % 1000}") for k, item in enumerate(items)]
+    edges += [(f"category {k}", f"department {k % 100}") for k in range(1000)]
+    return pa.table(list(zip(*edges, strict=True)), names=["item", "parent"])
+
+
+def shop(baskets: int) -> Path:
+    """Longer baskets of more products than `quest` has, as text, from 40 stores over two months."""
+    codes = made(FOLDER / f"shop-{baskets}-codes", lambda folder: generate(folder, baskets, **_SHOP))
+
+    def parts() -> Iterator[pa.Table]:
+        draw, items = np.random.default_rng(0), products()["item"].combine_chunks()
+        for each in _files(codes):
+            days = np.datetime64("2026-01-01") + draw.integers(59, size=len(each))
+            table = _renamed(each, items.take(each.values)).append_column("date", [np.sort(days)])
+            yield table.append_column("store", [draw.integers(40, size=len(each))])
+
+    return _kept(f"shop-{baskets}", parts)
+
+
+def till(baskets: int, suffix: str = "csv") -> Path:
+    """The line items of `shop`, one in a hundred a return."""
+
+    def parts() -> Iterator[pa.Table]:
+        draw, known = np.random.default_rng(0), products()
+        for k, file in enumerate(sorted(shop(baskets).glob("*.parquet"))):
+            table = pq.read_table(file)
+            rows, items = pc.list_parent_indices(table["items"]), pc.list_flatten(table["items"])
+            columns = {
+                "store": table["store"].take(rows),
+                "receipt": pc.add(rows, k * len(table)),
+                "date": table["date"].take(rows),
+                "sku": items,
+                "name": known["name"].take(pc.index_in(items, known["item"])),
+                "quantity": draw.choice([1, 2, 6, -1], len(rows), p=[0.7, 0.2, 0.09, 0.01]),
+            }
+            yield pa.table(columns)
+
+    return _kept(f"till-{baskets}-{suffix}", parts, suffix)
+
+
 def _files(source: Path) -> Iterator[pa.ListArray]:
     return (pq.read_table(file)["items"].combine_chunks() for file in sorted(source.glob("*.parquet")))
 
@@ -110,10 +162,10 @@ def _kept(
                 table, folder / f"part-{k:04}.{suffix}"
             )
 
-    return _made(FOLDER / name, write)
+    return made(FOLDER / name, write)
 
 
-def _made(path: Path, write: Callable[[Path], None]) -> Path:
+def made(path: Path, write: Callable[[Path], None]) -> Path:
     if not path.exists():
         unfinished = path.with_name(f"{path.name}.unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)

@@ -8,12 +8,22 @@ from statistics import median
 
 import numpy as np
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 import sparkmine as sm
 from benchmarks import data
-from benchmarks.measuring import Row, bare_scan, faster, mine, read, require_equal, spark, timed, within
+from benchmarks.measuring import (
+    Row,
+    bare_scan,
+    consume,
+    faster,
+    mine,
+    read,
+    require_equal,
+    spark,
+    timed,
+    within,
+)
 
 TEN = 10 * data.MILLION
 
@@ -25,7 +35,7 @@ def line_items() -> Iterator[Row]:
         )
 
     def group_only(path: Path, kind: str) -> None:
-        _consume(spark().read.load(str(path), kind, header=True).groupBy("receipt").agg(F.collect_set("sku")))
+        consume(spark().read.load(str(path), kind, header=True).groupBy("receipt").agg(F.collect_set("sku")))
 
     baskets = data.quest(4_800_000)
     expected = mine(baskets, 1, rules="all", min_support=0.001).value.manifest["rules"]
@@ -116,11 +126,11 @@ def recommending() -> Iterator[Row]:
 
     # MLlib's time for each cart, less its fixed cost, against ours with the fixed cost included.
     slow = (
-        timed(lambda: _consume(theirs.transform(more)), 2).seconds
-        - timed(lambda: _consume(theirs.transform(few)), 2).seconds
+        timed(lambda: consume(theirs.transform(more)), 2).seconds
+        - timed(lambda: consume(theirs.transform(few)), 2).seconds
     )
     for name, apply in (("transform", ours.transform), ("recommend", result.recommend)):
-        each = timed(lambda apply=apply: _consume(apply(carts))).seconds / data.MILLION
+        each = timed(lambda apply=apply: consume(apply(carts))).seconds / data.MILLION
         yield faster(
             f"`{name}` with {result.manifest['rules']:,} rules, a cart",
             each,
@@ -156,7 +166,3 @@ def _numpy_scan(result: sm.Result):
         return np.unique(offered[~held[offered]]).tolist()
 
     return scan
-
-
-def _consume(frame: DataFrame) -> None:
-    frame.write.format("noop").mode("overwrite").save()

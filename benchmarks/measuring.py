@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import statistics
+import subprocess
 import sys
 import time
 import warnings
@@ -95,6 +96,19 @@ def bare_scan(path: Path) -> float:
 
     spark()
     return timed(lambda: read(path).mapInArrow(count, "rows long").collect()).seconds
+
+
+def consume(frame: DataFrame) -> None:
+    frame.write.format("noop").mode("overwrite").save()
+
+
+def run_program(name: str, *arguments: object, **variables: str) -> None:
+    """Run one of this Python's programs to its end."""
+    programs = Path(sys.executable).parent
+    settings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **variables}
+    settings["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    command = [programs / name, *map(str, arguments)]
+    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
 
 
 def peak_bytes(process: psutil.Process | None = None) -> int:
