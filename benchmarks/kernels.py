@@ -13,7 +13,8 @@ from benchmarks.measuring import Row, fingerprint, require_equal, seconds, timed
 from sparkmine.kernels import threads
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
-from sparkmine.kernels.miners import MINERS, mine_locally
+from sparkmine.kernels.local import mine_locally
+from sparkmine.kernels.miners import MINERS
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Sets
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
-    from sparkmine.io.reading import read_baskets, to_baskets
-    from sparkmine.mining.api import mine
+    from sparkmine.api import mine
     from sparkmine.mining.profiling import profile
+    from sparkmine.reading.api import read_baskets, to_baskets
     from sparkmine.result import Result, load
     from sparkmine.using.comparison import compare
     from sparkmine.using.recommender import Recommender
@@ -31,9 +31,9 @@ __all__ = [
 
 # Imported on first use: pyspark and numba take a second to load, and much here needs neither.
 _HOMES = {
-    "read_baskets": "sparkmine.io.reading",
-    "to_baskets": "sparkmine.io.reading",
-    "mine": "sparkmine.mining.api",
+    "read_baskets": "sparkmine.reading.api",
+    "to_baskets": "sparkmine.reading.api",
+    "mine": "sparkmine.api",
     "profile": "sparkmine.mining.profiling",
     "load": "sparkmine.result",
     "compare": "sparkmine.using.comparison",

@@ -22,18 +22,19 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DataType, StructField, StructType
 
 from sparkmine.errors import InputError, OptionError, TooManyResults
-from sparkmine.frames import to_frame, to_table
+from sparkmine.kernels.codes import encode, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.mining import api
-from sparkmine.mining.baskets import column_of
+from sparkmine.mining.baskets import ORIGIN
+from sparkmine.mining.run import mined
 from sparkmine.mining.tables import Tables
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
-from sparkmine.rules.coding import encode, vocabulary_of
 from sparkmine.rules.generate import all_rules
+from sparkmine.spark.columns import field_of
+from sparkmine.spark.frames import to_frame, to_table
 from sparkmine.using.recommender import Recommender
-from sparkmine.using.recommending import check_baskets, with_matches
+from sparkmine.using.recommending import with_matches
 from sparkmine.using.rule_set import RuleSet
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
@@ -114,11 +115,10 @@ class FPGrowthModel(Model, _Stage):
         return to_frame(self._spark, rules.select(schema.names), schema)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        rules, items_col = self._rules(), self.getItemsCol()
-        check_baskets(rules, dataset, items_col)
-        column = StructField(self.getPredictionCol(), dataset.schema[items_col].dataType)
+        items_col = self.getItemsCol()
+        column = StructField(self.getPredictionCol(), field_of(dataset, items_col, ORIGIN).dataType)
         predict = partial(Recommender.predict_batch, items_col=items_col)
-        return with_matches(dataset, Recommender(rules), predict, column)
+        return with_matches(dataset, items_col, self._rules(), predict, column)
 
     def _rules(self) -> RuleSet:
         confidence = self._options().min_confidence
@@ -171,9 +171,10 @@ class FPGrowth(Estimator[FPGrowthModel], _Stage):
         return self._set(numPartitions=value)
 
     def _fit(self, dataset: DataFrame) -> FPGrowthModel:
-        result = api.run(dataset, self._options())
-        array_type = dataset.select(column_of(dataset, self.getItemsCol(), "the baskets")).schema[0].dataType
-        model = FPGrowthModel(result.spark, result.table("itemsets"), result.manifest["baskets"], array_type)
+        with mined(dataset, self._options()) as run:
+            itemsets, baskets = run.tables["itemsets"], run.manifest["baskets"]
+        array_type = field_of(dataset, self.getItemsCol(), ORIGIN).dataType
+        model = FPGrowthModel(dataset.sparkSession, itemsets, baskets, array_type)
         model.max_results = self.max_results
         return self._copyValues(model._resetUid(self.uid))
 

@@ -1,6 +1,5 @@
 """The options of a mining run, checked before any work starts."""
 
-import difflib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -8,19 +7,24 @@ from numbers import Integral, Real
 from typing import Any
 
 from sparkmine.errors import OptionError
+from sparkmine.kernels.miners import MINERS
+from sparkmine.naming import did_you_mean
+from sparkmine.rules.measures import DEFAULT, EXTRA
 
 CHOICES = {
-    "algorithm": ("auto", "fpgrowth", "close", "apriori"),
+    "algorithm": ("auto", *MINERS),
     "itemsets": ("all", "closed", "maximal", "generators"),
     "rules": ("all", "minmax", "basis", "none"),
     "strategy": ("auto", "partition", "sample"),
 }
+ITEM_LISTS = ("exclude", "containing", "consequent")
+LOOKUPS = {"taxonomy": ("item", "parent"), "item_names": ("item", "name")}  # options that are tables
 DEFAULT_SUPPORT = 0.01
 DEFAULT_GROUP_FLOOR = 10
 DEFAULT_MAX_RESULTS = 20_000_000
 
 _COUNTS = ("min_count", "top_k", "max_length", "max_consequent", "partitions", "max_results")
-_LISTS = ("group_by", "exclude", "containing", "consequent", "measures")
+_LISTS = ("group_by", "measures", *ITEM_LISTS)
 _REQUIRED = ("algorithm", "rules", "strategy", "min_confidence", "max_results")
 
 
@@ -56,8 +60,7 @@ class Options:
         """Options from a user's keywords; a misspelt one is named with its likely meaning."""
         known = [field.name for field in fields(cls)]
         for name in given.keys() - known:
-            guess = difflib.get_close_matches(name, known, n=1)
-            raise OptionError(f"unknown option {name}" + (f": did you mean {guess[0]}?" if guess else ""))
+            raise OptionError(f"unknown option {name}{did_you_mean(name, known)}")
         return cls(**given)
 
     def __post_init__(self) -> None:
@@ -108,6 +111,10 @@ class Options:
             self._check_number(name, float, math.ulp(0), 1, "above 0 and at most 1")
         self._check_number("min_confidence", float, 0, 1, "from 0 to 1")
         self._check_number("min_lift", float, 0, math.inf, "0 or more")
+        for name in self.measures:
+            _require(
+                name in DEFAULT | EXTRA, f"unknown measure {name!r}: the measures are {', '.join(EXTRA)}"
+            )
         _require(self.prune_redundant in (True, False), "prune_redundant must be true or false")
 
     def _check_number(self, name: str, kind: type, low: float, high: float, wanted: str) -> None:

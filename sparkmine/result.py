@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkmine.frames import to_frame
-from sparkmine.io.paths import redact
-from sparkmine.io.publishing import checked_output, publish
-from sparkmine.io.saved import FORMAT_VERSION, Manifest, open_saved
-from sparkmine.io.storage import PathLike
+from sparkmine.spark.frames import to_frame
+from sparkmine.storage.locations import PathLike
+from sparkmine.storage.publishing import checked_output, publish
+from sparkmine.storage.saved import FORMAT_VERSION, Manifest, open_saved
+from sparkmine.urls import redact
 
 
 class Result:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from sparkmine.kernels.taxonomy import Taxonomy
+from sparkmine.mining.items import listed_items
 from sparkmine.mining.job import Job
-from sparkmine.mining.lookups import listed_items
 from sparkmine.options import Options
 from sparkmine.passes.dataset import dataset_of
 from sparkmine.passes.encode import Encoder
 from sparkmine.passes.phases import Phases
-from sparkmine.passes.taxonomy import Taxonomy
 from sparkmine.passes.totals import RunningTotal
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from sparkmine import InputError, TooManyResults
-from sparkmine.kernels import apriori, close
 from sparkmine.kernels.fptree import FPTree
+from sparkmine.kernels.miners import MINERS, apriori, close
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Sets
 from sparkmine.mining import finish
@@ -21,7 +21,7 @@ H = ["facdgimp", "abcflmo", "bfhjo", "bcksp", "afcelpmn"]  # Han, Pei and Yin
 D = ["abc", "abc", "ab", "ac", "a", "b"]
 
 
-@pytest.fixture(params=[(a, p) for a in ("fpgrowth", "close", "apriori") for p in (1, 3)], ids=str)
+@pytest.fixture(params=[(a, p) for a in MINERS for p in (1, 3)], ids=str)
 def how(request):
     return dict(zip(("algorithm", "partitions"), request.param, strict=True))
 

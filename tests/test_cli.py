@@ -9,10 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from sparkmine.cli import COMMANDS, display, machine, main, mine
-from sparkmine.cli.mining_flags import options_of
-from sparkmine.io.saved import open_saved
+from sparkmine.cli import COMMANDS, display, machine, main
+from sparkmine.cli.commands import mine
+from sparkmine.cli.flags.mining import options_of
 from sparkmine.options import Options
+from sparkmine.storage.saved import open_saved
 from tests.test_publishing import files_in, result_of
 
 ROOT = Path(__file__).parents[1]

@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkmine as sm
-from sparkmine import cluster
-from sparkmine.io.scratch import scratch_folder
+from sparkmine.spark import cluster
+from sparkmine.storage.scratch import scratch_folder
 
 
 def test_a_cut_gzip_file_is_a_one_line_error(spark, tmp_path):

@@ -33,7 +33,7 @@ def test_examples(page, spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for command in ("mine", "profile", "compare"):
         monkeypatch.setattr(
-            import_module(f"sparkmine.cli.{command}"), "spark_session", lambda *_: nullcontext(spark)
+            import_module(f"sparkmine.cli.commands.{command}"), "spark_session", lambda *_: nullcontext(spark)
         )
     names = {"spark": spark}
     for example in examples(page):

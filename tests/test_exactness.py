@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from sparkmine import InputError
 from sparkmine.kernels.intervals import Intervals
 from sparkmine.kernels.lattice import Lattice
-from sparkmine.kernels.miners import MINERS, mine_locally
+from sparkmine.kernels.local import mine_locally
+from sparkmine.kernels.miners import MINERS
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.refine import refine
 from sparkmine.kernels.search import UNLIMITED, Search

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from sparkmine import frames
+from sparkmine.spark import frames
 
 MOMENT = datetime.datetime(2024, 3, 31, 1, 30, 0, 5)
 ITEMS = {

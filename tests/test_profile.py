@@ -3,7 +3,7 @@ from unittest.mock import patch
 import pytest
 
 import sparkmine as sm
-from sparkmine.cli.profile import print_profile
+from sparkmine.cli.commands.profile import print_profile
 from sparkmine.passes import ladder
 from tests import oracle
 from tests.harness import encoded

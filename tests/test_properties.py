@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkmine.kernels import fpgrowth
+from sparkmine.kernels.miners import MINERS, fpgrowth
 from sparkmine.passes import mine as mine_pass
 from tests import oracle
 from tests.harness import itemsets_of, mine, rules_of
 
-ALGORITHMS = ["fpgrowth", "close", "apriori"]
+ALGORITHMS = list(MINERS)
 KINDS = ["all", "closed", "maximal", "generators"]
 
 items = st.sampled_from("abcdefg")

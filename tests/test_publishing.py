@@ -13,9 +13,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkmine as sm
-from sparkmine.io import lock, storage
-from sparkmine.io.publishing import WriteError
-from sparkmine.io.saved import open_saved
+from sparkmine.storage import locations, lock
+from sparkmine.storage.locating import locate
+from sparkmine.storage.publishing import WriteError
+from sparkmine.storage.saved import open_saved
 
 AWKWARD = ["007", "7", "a,b", '12" pie', "NA", "é", "=1+1", "<b>"]
 
@@ -55,8 +56,8 @@ def before_each_change(monkeypatch, action):
         return lambda *arguments: (action(), change(*arguments))
 
     for name in ("write", "delete", "remove_if_empty"):
-        monkeypatch.setattr(storage.LocalLocation, name, preceded(getattr(storage.LocalLocation, name)))
-    monkeypatch.setattr(storage.LocalLocation, "move_to", move_as_an_object_store_does)
+        monkeypatch.setattr(locations.LocalLocation, name, preceded(getattr(locations.LocalLocation, name)))
+    monkeypatch.setattr(locations.LocalLocation, "move_to", move_as_an_object_store_does)
 
 
 def test_a_result_is_plain_parquet_and_comes_back_intact(tmp_path):
@@ -261,7 +262,7 @@ def test_another_machines_claim_holds_until_its_lease_ends(tmp_path):
 
 def test_a_slow_writer_keeps_its_claim_fresh(tmp_path, monkeypatch):
     monkeypatch.setattr(lock, "LEASE_SECONDS", 0.1)
-    with lock.locked(storage.locate(tmp_path)):
+    with lock.locked(locate(tmp_path)):
         (claim,) = tmp_path.iterdir()
         os.utime(claim, (0, 0))
         deadline = time.monotonic() + 30

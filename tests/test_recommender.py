@@ -159,7 +159,7 @@ def test_the_command_takes_codes_names_and_groups(tmp_path, capsys):
 
     status, out, err = run(capsys, *cart, "--group", "store=north", "--json")
     assert (status, [found["item"] for found in json.loads(out)]) == (0, [4, 3])
-    assert "'tee' (nearest: 'Tea')" in err
+    assert "'tee'; the nearest are '1' (Tea)" in err
     assert run(capsys, *cart, "--group", "north")[1].splitlines()[-1].split() == [
         "Milk",
         "50.0%",

@@ -49,7 +49,7 @@ def test_no_rules_give_empty_lists(spark):
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        ("items array<string>", "no column store"),
+        ("items array<string>", "no column 'store'"),
         ("store int, items array<string>", "store is int, but the rules have string"),
         ("store string, items array<int>", "items is array<int>, but the rules have array<string>"),
         ("store string, items array<string>, Recommendations int", "already have a column"),

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmine.using.selection import ranking
+from sparkmine.using.ranking import ranking
 from tests.made_up import rule, run, saved
 
 RULES = [
@@ -56,7 +56,7 @@ def test_flags_choose_and_order_the_rows(folder, tmp_path, capsys, flags, counts
 def test_show_prints_names_and_says_what_it_left_out(folder, capsys):
     _, out, err = run(capsys, "show", folder, "--item", "Tea", "--item", "milk", "--limit", "2")
     assert "Tea, [red]Jam" in out
-    assert "no rules hold 'milk' (nearest: 'Milk')" in err
+    assert "no rules hold 'milk'; the nearest are" in err
     assert "2 of 3 rules with Tea or milk (4 in all), by lift" in err
 
 

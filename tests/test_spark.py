@@ -10,9 +10,9 @@ from pyspark import TaskContext
 from pyspark.sql import functions as F
 
 import sparkmine as sm
-from sparkmine import cluster
 from sparkmine.passes import messages
 from sparkmine.passes import mine as mine_pass
+from sparkmine.spark import cluster
 from tests import oracle
 from tests.harness import itemsets_of, rules_of, sets
 

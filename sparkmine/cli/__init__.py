@@ -8,9 +8,9 @@ from typing import NoReturn
 import click
 
 from sparkmine import __version__
+from sparkmine.cli.display import note
 from sparkmine.errors import SparkmineError
 
-# Each is `command` in the module of its name.
 COMMANDS = {
     "mine": "Find frequent itemsets and rules in baskets.",
     "profile": "Describe baskets, to choose a threshold.",
@@ -31,7 +31,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        return import_module(f"{__name__}.commands.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -63,7 +63,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from sparkmine.cli.display import printable
-
-    click.echo(f"sparkmine: error: {printable(message)}", err=True)
+    note(f"sparkmine: error: {message}")
     sys.exit(status)

@@ -6,16 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from sparkmine.rules.columns import NAMES_OF
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_NAMES = {
-    "items": "names",
-    "item": "name",
-    "antecedent": "antecedent_names",
-    "consequent": "consequent_names",
-}
 _HEADINGS = {"antecedent": "if the basket has", "consequent": "it also has", "freq": "baskets"}
 _SHARES = ("support", "confidence")
 _UNLIMITED_WIDTH = 10_000
@@ -44,13 +42,15 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
     cells = []
     for column in dict.fromkeys(columns):
         values = table[column].to_pylist()
-        is_measure = column not in (*labels, *_NAMES) and all(
+        is_measure = column not in (*labels, *NAMES_OF) and all(
             isinstance(v, int | float | None) for v in values
         )
         if is_measure:
             cells.append([_measure(column, value) for value in values])
         else:
-            names = table[_NAMES[column]].to_pylist() if _NAMES.get(column) in table.column_names else values
+            names = (
+                table[NAMES_OF[column]].to_pylist() if NAMES_OF.get(column) in table.column_names else values
+            )
             cells.append([label(value, name) for value, name in zip(values, names, strict=True)])
         heading = Text(printable(column if column in labels else _HEADINGS.get(column, column)))
         shown.add_column(
@@ -60,6 +60,11 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
         shown.add_row(*map(Text, row))
     # In a file or a pipe each row stays on one line.
     Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(shown)
+
+
+def note(text: str) -> None:
+    """A line on standard error."""
+    click.echo(printable(text), err=True)
 
 
 def label(value: Any, name: Any = None) -> str:

@@ -2,23 +2,31 @@
 
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from sparkmine.cli.display import note
+from sparkmine.cli.flags import Decorator, together
 from sparkmine.errors import OptionError
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+decimal_comma_option = click.option(
+    "--decimal-comma", is_flag=True, help="Write 0,5 and separate cells with ; as much of Europe does."
+)
 
 
-def output_options(metavar: str, required: bool = True) -> Callable[[Command], Command]:
+def output_options(metavar: str, required: bool = True) -> Decorator:
     text = "The file to write, or - for standard output."
-    output = click.option("--output", "-o", metavar=metavar, required=required, help=text)
-    overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-    return lambda command: output(overwrite(command))
+    return together(
+        click.option("--output", "-o", metavar=metavar, required=required, help=text),
+        click.option("--overwrite", is_flag=True, help="Replace the file if it exists."),
+    )
 
 
 @contextmanager
@@ -48,3 +56,15 @@ def output_file(name: str, overwrite: bool) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decimal_comma: bool) -> None:
+    from sparkmine.report.spreadsheet import SHEET_ROWS, write_csv
+    from sparkmine.using.ranking import is_number
+
+    measures = [
+        column.name for column in rows.schema if is_number(column.type) and column.name not in group_by
+    ]
+    write_csv(rows, file, measures, decimal_comma)
+    if len(rows) > SHEET_ROWS:
+        note(f"sparkmine: warning: a spreadsheet opens only the first {SHEET_ROWS:,} rows")

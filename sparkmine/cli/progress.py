@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from sparkmine.cli.display import printable
+from sparkmine.cli.display import note, printable
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -33,6 +33,15 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
         stack.callback(_log.removeHandler, handler)
         _log.setLevel(logging.WARNING if quiet else logging.INFO)
         _log.addHandler(handler)
+        yield
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """For a command that is too quick to show progress."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: note(f"sparkmine: warning: {message}")
         yield
 
 

@@ -17,7 +17,7 @@ _CANCEL_SECONDS = 10
 
 @contextmanager
 def cancelling(spark: "SparkSession") -> Iterator[None]:
-    from sparkmine.cluster import cancel_jobs
+    from sparkmine.spark.cluster import cancel_jobs
 
     interrupted = False
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sparkmine.cli.display import label, percent, print_itemsets, print_rules, printable
-from sparkmine.using.selection import best_first
+from sparkmine.using.ranking import best_first
 
 if TYPE_CHECKING:
     from sparkmine.result import Result

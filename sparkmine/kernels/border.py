@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from sparkmine.kernels.apriori import collect
 from sparkmine.kernels.index import ABSENT, SetIndex
-from sparkmine.kernels.intervals import Intervals
+from sparkmine.kernels.intervals import Intervals, collect
 from sparkmine.kernels.join import join
 from sparkmine.kernels.recount import Candidates
 from sparkmine.kernels.search import Search

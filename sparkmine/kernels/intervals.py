@@ -1,6 +1,6 @@
 """Intervals of itemsets: what local miners report, and all that the driver needs to know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,17 @@ class Intervals(NamedTuple):
         before = loose.spans(starts, np.arange(len(starts)) - starts)
         split = Intervals(Sets.of_width(loose.items, 1), before, np.zeros(before.rows, np.int64))
         return Intervals.concat([rest.take(bottoms.lengths > 0), split]).merged()
+
+
+def collect(parts: Iterable[Intervals], limit: int) -> Intervals:
+    """All the parts, unless they pass the limit."""
+    kept = []
+    for part in parts:
+        kept.append(part)
+        limit -= part.size
+        if limit < 0:
+            raise Overflow
+    return Intervals.concat(kept)
 
 
 class PatternTree(NamedTuple):

@@ -10,7 +10,7 @@ import inspect
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import resources
@@ -69,10 +69,17 @@ def _cache_folder() -> Path | None:
 
 @cache
 def _digest(module: str) -> str:
-    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
-    texts = [file.read_text("utf-8") for file in files if file.name.endswith(".py")]
-    texts += [inspect.getsource(sys.modules[module]), numba.__version__, str(_numba.config.BOUNDSCHECK)]
+    texts = [*_sources(resources.files(__package__)), inspect.getsource(sys.modules[module])]
+    texts += [numba.__version__, str(_numba.config.BOUNDSCHECK)]
     return hashlib.sha256("".join(texts).encode()).hexdigest()[:20]
+
+
+def _sources(folder: Any) -> Iterator[str]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith(".py"):
+            yield entry.read_text("utf-8")
 
 
 class _Locator(caching._CacheLocator):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sparkmine.kernels.fpgrowth import fpgrowth
 from sparkmine.kernels.intervals import Intervals
+from sparkmine.kernels.miners.fpgrowth import fpgrowth
 from sparkmine.kernels.recount import Cells
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Sets

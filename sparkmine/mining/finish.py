@@ -9,10 +9,10 @@ import pyarrow as pa
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array
+from sparkmine.mining.question import Question
 from sparkmine.mining.refusals import Refusals
 from sparkmine.mining.tables import Tables
 from sparkmine.passes.phases import Phases
-from sparkmine.rules.answer import Question
 from sparkmine.rules.batch import Rules
 
 # Past this many rules the rest are counted first, so that a refusal does not fill the memory.

@@ -1,4 +1,4 @@
-"""One run, from encoded baskets to the tables and the manifest of its result."""
+"""What the options ask of some encoded baskets: the thresholds, the mining, and the manifest."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -9,22 +9,22 @@ import pyarrow as pa
 
 from sparkmine import __version__
 from sparkmine.kernels.antichains import unrelated
+from sparkmine.kernels.codes import positions
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.search import UNLIMITED
 from sparkmine.kernels.sets import Array
+from sparkmine.kernels.taxonomy import Taxonomy
 from sparkmine.mining.finish import Finish
-from sparkmine.mining.lookups import absence_warning, listed_items, names_of, top_items
+from sparkmine.mining.items import absence_warning, listed_items, names_of, top_items
+from sparkmine.mining.question import Question
 from sparkmine.mining.refusals import Refusals
 from sparkmine.mining.tables import Tables
-from sparkmine.options import Options
+from sparkmine.options import ITEM_LISTS, Options
 from sparkmine.passes import top_k
-from sparkmine.passes.codes import positions
 from sparkmine.passes.dataset import Dataset, Vocabulary
 from sparkmine.passes.mine import Goal, TotalOverflow
 from sparkmine.passes.partition import Lattices, Partition
 from sparkmine.passes.plan import choose_algorithm
-from sparkmine.passes.taxonomy import Taxonomy
-from sparkmine.rules.answer import Question
 
 _TRIAL_SIZE = 100_000  # what guesses at the thresholds for `top_k` may find beyond a multiple of k
 
@@ -46,7 +46,7 @@ class Job:
 
     def warnings(self) -> list[str]:
         tally, found = self._data.tally, []
-        for option in ("exclude", "containing", "consequent"):
+        for option in ITEM_LISTS:
             for place in np.flatnonzero(positions(self._listed(option), tally.items) < 0):
                 found.append(
                     absence_warning(option, getattr(self._options, option)[place], tally, self._names)
@@ -63,7 +63,7 @@ class Job:
         tables = Finish(lattices, self._question, self._refusals).tables(layout, self._data.phases)
         if self._options.group_by:
             tables["groups"] = layout.groups(np.array(list(self._min_counts.values()), np.int64))
-        return tables
+        return tables | ({"taxonomy": self._taxonomy.edges} if self._taxonomy else {})
 
     def manifest(self, tables: Mapping[str, pa.Table]) -> dict[str, Any]:
         items = {
@@ -77,7 +77,7 @@ class Job:
             "version": __version__,
             "baskets": int(self._data.sizes.sum()),
             "min_count": self._min_count,
-            **{name: len(table) for name, table in tables.items()},
+            **{name: len(table) for name, table in tables.items() if name != "taxonomy"},
             "items": items,
             "options": asdict(self._options) | {"group_by": self._data.tally.keys.column_names},
             "plan": {"algorithm": choose_algorithm(self._options.algorithm), **self._partition.summary()},

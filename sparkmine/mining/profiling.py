@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from sparkmine.cluster import plain_errors
 from sparkmine.mining.baskets import Baskets
-from sparkmine.mining.lookups import read_lookup, top_items
+from sparkmine.mining.items import top_items
+from sparkmine.mining.lookups import read_names
 from sparkmine.passes.ladder import climb_down
+from sparkmine.spark.failures import plain_errors
 
 _QUANTILES = {"min": 0, "median": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}
 
@@ -28,8 +29,8 @@ def profile(
     `itemsets`, whose `accuracy` is "exact", "about" (from a sample) or "over".
     """
     checked = Baskets.of(baskets, items_col)
-    names = read_lookup(checked.source.names if item_names is None else item_names, "item_names", "name")
-    with checked.encoded(scratch_dir=scratch_dir) as data:
+    names = read_names(item_names, checked.source)
+    with checked.encoded(scratch_dir) as data:
         return {
             "input": checked.source.account(data.tally.totals),
             "baskets": int(data.sizes.sum()),

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from sparkmine.errors import TooManyResults
 from sparkmine.kernels.intervals import Overflow
+from sparkmine.kernels.miners import MINERS
 from sparkmine.options import Options
+from sparkmine.passes.plan import choose_algorithm
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,8 @@ class Refusals:
             remedies.append("ask for itemsets='closed' or 'maximal'")
         elif what == "intervals":
             what, limit = f"itemsets on the way to the {options.itemsets} ones", options.work_limit
-            remedies += ["use another algorithm, since apriori lists them all"] * (
-                options.algorithm == "apriori"
-            )
+            if MINERS[choose_algorithm(options.algorithm)].lists_all:
+                remedies.append(f"use another algorithm, since {options.algorithm} lists them all")
         if group is not None and (names := self.keys.column_names):
             what += " at group " + ", ".join(f"{name}={self.keys[name][group].as_py()!r}" for name in names)
         return TooManyResults.of(what, limit, ", ".join(remedies))

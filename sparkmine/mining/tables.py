@@ -6,19 +6,26 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sparkmine.kernels.batching import batched
+from sparkmine.kernels.codes import decode
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.kernels.threads import in_threads
-from sparkmine.passes.totals import batched
 from sparkmine.rules.batch import Rules
+from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.measures import DEFAULT, EXTRA, Counts, measure_columns
 
-RESULT_COLUMNS = frozenset(
-    {"items", "names", "antecedent", "consequent", "antecedent_names", "consequent_names", "min_count"}
-    | {*Counts._fields, *DEFAULT, *EXTRA}
-)
+RESULT_COLUMNS = {
+    "items",
+    "names",
+    *SIDES,
+    *map(NAMES_OF.get, SIDES),
+    "min_count",
+    *Counts._fields,
+    *DEFAULT,
+    *EXTRA,
+}
 
 # Small batches are joined up to this many rows, and large ones are cut: an Arrow array holds 2 GB of text.
 _CHUNK_ROWS = 2**17
@@ -46,8 +53,7 @@ class Tables:
 
         def chunk(joined: tuple[Array, list[Itemsets]]) -> pa.Table:
             groups, (sets, freq) = joined[0], Itemsets.concat(joined[1])
-            columns = {"items": _lists(sets, self.items), "freq": freq, "support": freq / self.sizes[groups]}
-            return self._table(groups, columns, names=sets)
+            return self._table(groups, {"items": sets}, {"freq": freq, "support": freq / self.sizes[groups]})
 
         return pa.concat_tables(
             in_threads(chunk, _chunks((group, len(each.counts), each) for group, each in pieces))
@@ -60,23 +66,21 @@ class Tables:
             rules = Rules.concat([each for each, _ in batch])
             consequent_freq = np.concatenate([np.empty(0, np.int64), *(freq for _, freq in batch)])
             counts = Counts(self.sizes[groups], rules.freq, rules.antecedent_freq, consequent_freq)
-            columns = {
-                "antecedent": _lists(rules.antecedents, self.items),
-                "consequent": _lists(rules.consequents, self.items),
-                **dict(zip(Counts._fields[1:], counts[1:], strict=True)),
-                **measure_columns(counts, measures),
-            }
-            names = {"antecedent_names": rules.antecedents, "consequent_names": rules.consequents}
-            chunks.append(self._table(groups, columns, **names))
+            numbers = dict(zip(Counts._fields[1:], counts[1:], strict=True)) | measure_columns(
+                counts, measures
+            )
+            chunks.append(self._table(groups, dict(zip(SIDES, rules[:2], strict=True)), numbers))
         return pa.concat_tables(chunks)
 
     def groups(self, min_counts: Array) -> pa.Table:
-        return self._table(np.arange(len(self.sizes)), {"baskets": self.sizes, "min_count": min_counts})
+        return self._table(np.arange(len(self.sizes)), {}, {"baskets": self.sizes, "min_count": min_counts})
 
-    def _table(self, groups: Array, columns: dict[str, Any], **named: Sets) -> pa.Table:
-        keys = {name: self.keys[name].take(groups) for name in self.keys.column_names}
-        names = {} if self.names is None else {name: _lists(sets, self.names) for name, sets in named.items()}
-        return pa.table(keys | columns | names)
+    def _table(self, groups: Array, lists: dict[str, Sets], numbers: dict[str, Any]) -> pa.Table:
+        columns = {name: self.keys[name].take(groups) for name in self.keys.column_names}
+        columns |= {name: decode(sets, self.items) for name, sets in lists.items()} | numbers
+        if self.names is not None:
+            columns |= {NAMES_OF[name]: decode(sets, self.names) for name, sets in lists.items()}
+        return pa.table(columns)
 
 
 def _chunks(pieces: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[Array, list[Any]]]:
@@ -88,9 +92,3 @@ def _chunks(pieces: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[Array, lis
         yield np.repeat(groups, rows), list(contents)
     if is_empty:
         yield np.empty(0, np.int64), []
-
-
-def _lists(sets: Sets, values: pa.Array) -> pa.Array:
-    return pa.ListArray.from_arrays(
-        sets.offsets.astype(np.int32), pc.take(values, sets.items, boundscheck=False)
-    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparkmine.kernels.lattice import Lattice
-from sparkmine.kernels.miners import mine_locally
+from sparkmine.kernels.local import mine_locally
 from sparkmine.kernels.packing import clean, cut
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Sets

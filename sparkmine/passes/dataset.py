@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import InputError
+from sparkmine.kernels.codes import positions, row_positions
 from sparkmine.kernels.packing import unpack
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.passes.codes import positions, row_positions
 from sparkmine.passes.encode import BASKETS, BLOCKS, CHECKSUM, TALLIES, Block, Tally
 from sparkmine.passes.messages import Messages
 from sparkmine.passes.phases import Phases

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkmine.kernels.batching import batched
+from sparkmine.kernels.codes import sums_by_code
 from sparkmine.kernels.packing import Packed, cut, narrow, unpack
 from sparkmine.kernels.sets import Array, Sets, offsets_of, ramps
-from sparkmine.passes.codes import sums_by_code
 from sparkmine.passes.dataset import Ranking
 from sparkmine.passes.encode import Block
 from sparkmine.passes.messages import Addressed
 from sparkmine.passes.plan import TASK_ENTRIES, Load, Plan
-from sparkmine.passes.totals import batched
 
 _BATCH_ENTRIES = 2**23  # fewer and larger messages than one from every block to every task
 

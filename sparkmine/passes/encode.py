@@ -10,12 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkmine.kernels.batching import batched
+from sparkmine.kernels.codes import factorize, factorize_rows, sums_by_code, whole
 from sparkmine.kernels.packing import Packed, clean, narrow
 from sparkmine.kernels.sets import Array, Sets, offsets_of
-from sparkmine.passes.codes import factorize, factorize_rows, sums_by_code, whole
+from sparkmine.kernels.taxonomy import Taxonomy
 from sparkmine.passes.messages import Addressed
-from sparkmine.passes.taxonomy import Taxonomy
-from sparkmine.passes.totals import RunningTotal, batched
+from sparkmine.passes.totals import RunningTotal
 
 BLOCKS, TALLIES = range(2)
 

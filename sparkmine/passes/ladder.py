@@ -8,7 +8,7 @@ import numpy as np
 
 from sparkmine.kernels.intervals import Overflow
 from sparkmine.kernels.listing import measure
-from sparkmine.kernels.miners import mine_locally
+from sparkmine.kernels.local import mine_locally
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.options import Options
 from sparkmine.passes.dataset import Dataset, Vocabulary

@@ -20,11 +20,11 @@ from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 from pyspark.sql.types import BinaryType, IntegerType, LongType, StructType
 
-from sparkmine.cluster import on_executors
 from sparkmine.errors import OptionError
-from sparkmine.io.scratch import scratch_folder
 from sparkmine.kernels.sets import Array
 from sparkmine.passes.totals import RunningTotal
+from sparkmine.spark.cluster import on_executors
+from sparkmine.storage.scratch import scratch_folder
 
 Addressed = Iterator[tuple[int, Any]]
 Step = Callable[[Iterator[Any]], Addressed]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkmine.kernels.intervals import Intervals, Overflow
-from sparkmine.kernels.miners import Mined, mine_locally
+from sparkmine.kernels.local import Mined, mine_locally
 from sparkmine.kernels.search import Search
 from sparkmine.passes.dataset import Dataset, Ranking, changed_input
 from sparkmine.passes.deal import Dealer, Hand, Unit

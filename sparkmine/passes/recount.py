@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkmine.kernels.batching import batched
+from sparkmine.kernels.codes import sums_by_code
 from sparkmine.kernels.intervals import Intervals
 from sparkmine.kernels.pairs import triangle_size
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.passes.codes import sums_by_code
 from sparkmine.passes.dataset import Dataset, Ranking, changed_input
 from sparkmine.passes.deal import by_label
 from sparkmine.passes.encode import Block
 from sparkmine.passes.messages import Addressed
-from sparkmine.passes.totals import RunningTotal, batched
+from sparkmine.passes.totals import RunningTotal
 
 _MOST_BLOCKS = 16
 

@@ -1,9 +1,7 @@
-"""Adding up and batching streams of parts, in bounded memory."""
+"""Adding up a stream of parts, in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
-
-Part = TypeVar("Part")
+from collections.abc import Iterable
+from typing import Any
 
 
 class RunningTotal:
@@ -29,17 +27,3 @@ class RunningTotal:
         if len(self._parts) > 1:
             self._parts, self._waiting = [self._parts[0].total(self._parts)], 0
         return self._parts[0] if self._parts else None
-
-
-def batched(parts: Iterable[Part], size: Callable[[Part], int], budget: int) -> Iterator[list[Part]]:
-    """The parts in order, in lists that just reach the budget."""
-    batch: list[Part] = []
-    weight = 0
-    for part in parts:
-        batch.append(part)
-        weight += size(part)
-        if weight >= budget:
-            yield batch
-            batch, weight = [], 0
-    if batch:
-        yield batch

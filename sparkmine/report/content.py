@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from sparkmine.report import facts
-from sparkmine.using.rule_set import NAMES_OF, SIDES, Mined, groups_of
-from sparkmine.using.selection import Selection, best_first, ranking
+from sparkmine.rules.columns import NAMES_OF, SIDES
+from sparkmine.using.ranking import best_first, ranking
+from sparkmine.using.rule_set import Mined, groups_of
+from sparkmine.using.selection import Selection
 
 _MEASURES = ("lift", "confidence", "support")
 _NUMBERS = ("freq", "antecedent_freq", *_MEASURES)

@@ -5,8 +5,8 @@ from html import escape
 
 from sparkmine.report import facts
 from sparkmine.report.content import readable
+from sparkmine.using.ranking import best_first
 from sparkmine.using.rule_set import Mined, groups_of
-from sparkmine.using.selection import best_first
 
 _ROWS = 10
 

@@ -1,13 +1,15 @@
-"""The measures of a rule X → Y, each a formula on its four counts. To add one, list it in `EXTRA`."""
+"""The measures of a rule X → Y, each a formula on its four counts.
+
+To add one, list it in `EXTRA`: the options, the flags and the sorting of results all follow that table.
+"""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from sparkmine.kernels.sets import Array
-from sparkmine.rules.significance import fisher_tail
+Array: TypeAlias = np.ndarray
 
 
 class Counts(NamedTuple):
@@ -40,6 +42,12 @@ def _conviction(n: Array, xy: Array, x: Array, y: Array) -> Array:
     return np.where((xy == x) & (x > 0), np.inf, x * (n - y) / (n * (x - xy)))
 
 
+def _p_value(*counts: Array) -> Array:
+    from sparkmine.rules.significance import fisher_tail  # numba is slow to load, and only this needs it
+
+    return fisher_tail(counts)
+
+
 DEFAULT: dict[str, Formula] = {
     "support": lambda n, xy, x, y: xy / n,
     "confidence": lambda n, xy, x, y: xy / x,
@@ -57,8 +65,9 @@ EXTRA: dict[str, Formula] = {
     "odds_ratio": lambda n, xy, x, y: xy * (n - x - y + xy) / ((x - xy) * (y - xy)),
     "phi": _phi,
     "chi_squared": lambda n, xy, x, y: n * _phi(n, xy, x, y) ** 2,
-    "p_value": lambda *counts: fisher_tail(counts),
+    "p_value": _p_value,
 }
+BEST_WHEN_LOW = ("imbalance", "p_value")
 
 
 def measure(name: str, counts: Counts) -> Array:

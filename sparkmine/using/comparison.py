@@ -1,6 +1,5 @@
 """What changed between two periods or two stores."""
 
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,18 +8,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkmine.errors import InputError, OptionError
-from sparkmine.frames import to_frame
+from sparkmine.kernels.codes import encode, factorize_rows, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.sets import Array
-from sparkmine.mining import api
 from sparkmine.mining.baskets import Baskets
+from sparkmine.mining.run import Run, mined
 from sparkmine.options import Options
-from sparkmine.passes.codes import factorize_rows
 from sparkmine.rules.changes import CHANGES, judge
-from sparkmine.rules.coding import encode, vocabulary_of
+from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.measures import measure_columns
+from sparkmine.spark.frames import to_frame
 from sparkmine.using.evaluation import recount
-from sparkmine.using.rule_set import NAMES_OF, SIDES, RuleSet
+from sparkmine.using.rule_set import RuleSet
 
 
 def compare(
@@ -45,12 +44,9 @@ def changes(
     before: DataFrame, after: DataFrame, options: Options, alpha: float, **lookups: DataFrame | None
 ) -> pa.Table:
     _check(before, after, options, alpha)
-    earlier, later = (RuleSet.of(api.run(baskets, options, **lookups)) for baskets in (before, after))
-    rules, in_before, in_after = _united(earlier, later)
-    counts = {
-        side: recount(rules, baskets, options.items_col, options.scratch_dir)
-        for side, baskets in (("before", before), ("after", after))
-    }
+    with mined(before, options, **lookups) as earlier, mined(after, options, **lookups) as later:
+        rules, in_before, in_after = _united(earlier, later)
+        counts = dict(zip(("before", "after"), recount(rules, earlier.data, later.data), strict=True))
     change, p_value = judge(counts["before"], counts["after"], in_before, in_after, alpha)
 
     columns = dict(zip(rules.table.column_names, rules.table.columns, strict=True))
@@ -77,16 +73,17 @@ def _check(before: DataFrame, after: DataFrame, options: Options, alpha: float) 
         raise InputError(f"before has {kinds[0]} but after has {kinds[1]}: cast one to match the other")
 
 
-def _united(earlier: RuleSet, later: RuleSet) -> tuple[RuleSet, Array, Array]:
+def _united(earlier: Run, later: Run) -> tuple[RuleSet, Array, Array]:
     """Each rule once, without its numbers, and a mask for each side of the rules that it has."""
-    table = pa.concat_tables([earlier.table, later.table], promote_options="default")
+    group_by, tables = earlier.data.tally.keys.column_names, [earlier.tables["rules"], later.tables["rules"]]
+    table = pa.concat_tables(tables, promote_options="default")
     items = vocabulary_of(*(table[side] for side in SIDES))
     keys = [
-        *(table[name] for name in earlier.group_by),
+        *(table[name] for name in group_by),
         *(SetIndex(encode(table[side], items)).firsts for side in SIDES),
     ]
     codes, firsts = factorize_rows(pa.table({str(at): key for at, key in enumerate(keys)}), len(table))
     found = np.zeros((2, len(firsts)), bool)
-    found[(np.arange(len(table)) >= len(earlier.table)).astype(int), codes] = True
-    kept = [name for name in (*earlier.group_by, *SIDES, *NAMES_OF.values()) if name in table.column_names]
-    return replace(earlier, table=table.select(kept).take(firsts)), found[0], found[1]
+    found[(np.arange(len(table)) >= len(tables[0])).astype(int), codes] = True
+    kept = [name for name in (*group_by, *SIDES, *map(NAMES_OF.get, SIDES)) if name in table.column_names]
+    return RuleSet(table.select(kept).take(firsts), tuple(group_by)), found[0], found[1]

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import InputError, OptionError
+from sparkmine.kernels.codes import decode, encode, factorize_rows, positions, row_positions, vocabulary_of
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.passes.codes import factorize_rows, positions, row_positions
-from sparkmine.passes.taxonomy import Taxonomy
-from sparkmine.rules.coding import decode, encode, vocabulary_of
+from sparkmine.kernels.taxonomy import Taxonomy
+from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.matching import best_offers, build_trie
-from sparkmine.using.rule_set import NAMES_OF, SIDES, Mined, RuleSet
+from sparkmine.using.rule_set import Mined, RuleSet
 
 
 class Recommendation(NamedTuple):

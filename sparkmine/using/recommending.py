@@ -8,8 +8,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type
 
-from sparkmine.cluster import on_executors
 from sparkmine.errors import InputError
+from sparkmine.mining.baskets import ORIGIN
+from sparkmine.reading.source import with_columns
+from sparkmine.spark.cluster import on_executors
+from sparkmine.spark.columns import field_of, find_column
 from sparkmine.using.recommender import Recommender, checked_k
 from sparkmine.using.rule_set import Mined, RuleSet
 
@@ -21,31 +24,33 @@ def recommend(
 ) -> DataFrame:
     rules = RuleSet.of(result)
     items_col = items_column(result, carts, items_col)
-    check_baskets(rules, carts, items_col)
+    carts = with_columns(carts, rules.group_by)
     item = from_arrow_type(rules.item_type, True)
     offer = T.StructType().add("item", item).add("confidence", "double").add("lift", "double")
     offer.add("antecedent", T.ArrayType(item))
     if rules.has_names:
         offer.add("name", "string").add("antecedent_names", T.ArrayType(T.StringType()))
     compute = partial(Recommender.recommend_batch, items_col=items_col, k=checked_k(k))
-    return with_matches(carts, Recommender(rules), compute, T.StructField(output_col, T.ArrayType(offer)))
+    return with_matches(carts, items_col, rules, compute, T.StructField(output_col, T.ArrayType(offer)))
 
 
 def with_matches(
-    carts: DataFrame, recommender: Recommender, compute: Compute, column: T.StructField
+    carts: DataFrame, items_col: str, rules: RuleSet, compute: Compute, column: T.StructField
 ) -> DataFrame:
     """`carts` and one more column, which `compute` fills a batch at a time."""
+    check_baskets(rules, carts, items_col)
     if column.name.lower() in map(str.lower, carts.columns):
         raise InputError(
             f"the carts already have a column {column.name}: drop it, or name another output column"
         )
     # mapInArrow fails on a name that has a dot or is repeated, so the columns go by number.
     names, numbers = carts.columns, [f"_{at}" for at in range(len(carts.columns))]
-    numbered = carts.toDF(*numbers)
+    numbered, recommender = carts.toDF(*numbers), Recommender(rules)
+    used = {name: find_column(name, names, ORIGIN) for name in (items_col, *rules.group_by)}
 
     def extend(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            added = compute(recommender, pa.RecordBatch.from_arrays(batch.columns, names))
+            added = compute(recommender, pa.record_batch([batch[at] for at in used.values()], list(used)))
             yield pa.RecordBatch.from_arrays([*batch.columns, added], [*numbers, "added"])
 
     schema = T.StructType([*numbered.schema, T.StructField("added", column.dataType)])
@@ -63,9 +68,7 @@ def check_baskets(rules: RuleSet, baskets: DataFrame, items_col: str) -> None:
     wanted = {name: from_arrow_type(rules.table[name].type, True) for name in rules.group_by}
     wanted[items_col] = T.ArrayType(from_arrow_type(rules.item_type, True))
     for name, kind in wanted.items():
-        if name not in baskets.columns:
-            raise InputError(f"there is no column {name}: the columns are {', '.join(baskets.columns)}")
-        found = baskets.schema[name].dataType
+        found = field_of(baskets, name, ORIGIN).dataType
         numbers = name == items_col and rules.spells_numbers and _comparable(found, T.ArrayType(T.LongType()))
         if not (numbers or _comparable(found, kind)):
             raise InputError(

@@ -7,10 +7,8 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from sparkmine.errors import InputError
-from sparkmine.io.saved import open_saved
-
-SIDES = ("antecedent", "consequent")
-NAMES_OF = {"items": "names", "antecedent": "antecedent_names", "consequent": "consequent_names"}
+from sparkmine.rules.columns import NAMES_OF
+from sparkmine.storage.saved import open_saved
 
 
 class Mined(Protocol):

@@ -1,6 +1,5 @@
-"""Choose and order the rows of a result by what a person types. Imports neither pyspark nor numba."""
+"""Choose the rows of a result by what a person types. Imports neither pyspark nor numba."""
 
-import difflib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,10 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import OptionError
-from sparkmine.using.rule_set import NAMES_OF, Mined, groups_of
-
-_LOWEST_FIRST = ("p_value", "imbalance")
-_TIE_BREAKERS = ("confidence", "lift", "freq")
+from sparkmine.naming import Catalog, matches, nearest
+from sparkmine.rules.columns import NAMES_OF, SIDES
+from sparkmine.using.rule_set import Mined, groups_of
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,8 @@ class Selection:
     def rows_of(self, result: Mined, name: str) -> pa.Table:
         """The chosen rows of the result's `rules` or `itemsets`."""
         table = result.table(name)
-        lists = [
-            column for column in NAMES_OF if column in table.column_names and column not in groups_of(result)
-        ]
-        for column in (*self.floors, *(side for side in ("antecedent", "consequent") if getattr(self, side))):
+        lists = list(SIDES) if name == "rules" else ["items"]
+        for column in (*self.floors, *(side for side in SIDES if getattr(self, side))):
             if column not in table.column_names:
                 raise OptionError(f"{name} have no {column}")
         wanted = [(self.item, lists), (self.antecedent, ["antecedent"]), (self.consequent, ["consequent"])]
@@ -50,44 +46,13 @@ class Selection:
         return ", ".join(parts + [f"{column} at least {floor:g}" for column, floor in self.floors.items()])
 
 
-def best_first(table: pa.Table, measure: str, reverse: bool = False, limit: int | None = None) -> pa.Table:
-    rows = ranking(table, measure, reverse, limit).to_numpy()
-    if len(rows) < len(table):  # `take` would first copy all the chunks into one; `filter` does not
-        table = table.filter(np.bincount(rows, minlength=len(table)) > 0)
-        rows = np.searchsorted(np.sort(rows), rows)
-    return table.take(rows)
-
-
-def ranking(table: pa.Table, measure: str, reverse: bool = False, limit: int | None = None) -> pa.Array:
-    """The positions of the first `limit` rows by `measure`, best first. Undefined values come last."""
-    measures = [column.name for column in table.schema if is_number(column.type)]
-    if measure not in measures:
-        raise OptionError(f"cannot sort by {measure}: choose from {', '.join(measures)}")
-    keys = {measure: "ascending" if (measure in _LOWEST_FIRST) != reverse else "descending"}
-    keys |= {name: "descending" for name in _TIE_BREAKERS if name in measures and name != measure}
-    rows = pa.array(np.arange(len(table)))
-    if limit and limit < len(table) - table[measure].null_count:
-        # Only the rows at or beyond the last place's value need sorting.
-        values = table[measure].to_numpy() * (1 if keys[measure] == "ascending" else -1)
-        rows = rows.filter(values <= np.partition(values, limit - 1)[limit - 1])
-    return rows.take(pc.sort_indices(table.select(list(keys)).take(rows), list(keys.items()))[:limit])
-
-
-def is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
-
-
 def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], where: str) -> list[Any]:
     """The items that `texts` spell or name, among `known` pairs of item and name. Warns of the rest."""
-    spellings: dict[str, list[Any]] = {}
-    for item, name in known:
-        for spelling in {str(item), name or str(item)}:
-            spellings.setdefault(spelling, []).append(item)
-    found = []
+    catalog, found = Catalog(known), []
     for text in texts:
-        found += spellings.get(text, [])
-        if text not in spellings:
-            warnings.warn(f"no {where} hold {text!r}{_nearest(text, spellings)}", stacklevel=2)
+        found += catalog.find(text)
+        if not catalog.find(text):
+            warnings.warn(f"no {where} hold {text!r}{catalog.advice(text)}", stacklevel=2)
     return found
 
 
@@ -98,15 +63,17 @@ def find_groups(result: Mined, texts: Sequence[str]) -> dict[str, list[Any]]:
         raise OptionError("this result is not grouped: leave out --group")
     found: dict[str, list[Any]] = {}
     for text in texts:
-        column = next((name for name in group_by if text.startswith(f"{name}=")), None)
+        column = next((name for name in group_by if text.lower().startswith(f"{name.lower()}=")), None)
         if column is None and len(group_by) > 1:
             raise OptionError(f"--group takes COLUMN=VALUE, where COLUMN is one of {', '.join(group_by)}")
         column, spelling = (column, text[len(column) + 1 :]) if column else (group_by[0], text)
         values = pc.unique(result.table("groups")[column]).to_pylist()
         spellings = {"" if value is None else str(value): value for value in values}
-        if spelling not in spellings:
-            raise OptionError(f"no group has {column} {spelling!r}{_nearest(spelling, spellings, cutoff=0)}")
-        found.setdefault(column, []).append(spellings[spelling])
+        alike = matches(spelling, list(spellings))
+        if len(alike) != 1:
+            near = ", ".join(map(repr, nearest(spelling, spellings, cutoff=0)))
+            raise OptionError(f"no group has {column} {spelling!r}; the nearest are {near}")
+        found.setdefault(column, []).append(list(spellings.values())[alike[0]])
     return found
 
 
@@ -137,10 +104,3 @@ def _holding(table: pa.Table, columns: Sequence[str], texts: Sequence[str], name
             True
         )
     return pa.array(holds)
-
-
-def _nearest(text: str, spellings: Iterable[str], cutoff: float = 0.6) -> str:
-    folded = {spelling.casefold(): spelling for spelling in spellings}
-    within = [spelling for spelling in folded if text.casefold() in spelling]
-    near = difflib.get_close_matches(text.casefold(), within or folded, cutoff=0 if within else cutoff)
-    return f" (nearest: {', '.join(repr(folded[spelling]) for spelling in near)})" if near else ""

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sparkmine.io.saved import open_saved
+from sparkmine.storage.saved import open_saved
 from tests.deployment import tools
 from tests.deployment.tools import DRIVERS, JOB, QUICK_JVM, ROOT, python_without, rows_in, run, wait_until
 

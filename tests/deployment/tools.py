@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pyspark
 
-from sparkmine.io.saved import open_saved
+from sparkmine.storage.saved import open_saved
 
 ROOT = Path(__file__).parents[2]
 JOB = ROOT / "jobs" / "mine.py"

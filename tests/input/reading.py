@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import sparkmine as sm
-from sparkmine.io.source import Source
+from sparkmine.reading.source import Source
 
 TILL = {"basket_col": "receipt", "item_col": "item", "quantity_col": "qty"}
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from sparkmine.cli.inputs import check_inputs
+from sparkmine import urls
+from sparkmine.cli.flags.inputs import check_inputs
 from sparkmine.errors import InputError, OptionError
-from sparkmine.io import paths, where
-from sparkmine.io.input_options import InputOptions
+from sparkmine.reading import where
+from sparkmine.reading.options import InputOptions
 
 KINDS = {"date": "time", "qty": "number", "price": "number", "sku": "number", "Store Name": "value"}
 
@@ -53,12 +54,12 @@ def test_a_missing_local_path_is_refused_before_spark_starts(tmp_path, monkeypat
     ],
 )
 def test_credentials_are_taken_out_of_urls(url, shown):
-    assert paths.redact(url) == shown
+    assert urls.redact(url) == shown
 
 
 def test_credentials_are_taken_out_of_messages():
     url = "jdbc:x://host/db?password=hunter2"
-    message = paths.scrub(f"no driver for {url} with hunter2 or opensesame\n at ...", [url], ["opensesame"])
+    message = urls.scrub(f"no driver for {url} with hunter2 or opensesame\n at ...", [url], ["opensesame"])
     assert message == "no driver for jdbc:x://host/db with *** or ***"
 
 

@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkmine as sm
-from sparkmine.io import paths
-from sparkmine.io.columns import RUN_LENGTH
-from sparkmine.io.reading import read_table
-from sparkmine.io.source import Source
+from sparkmine.reading import paths
+from sparkmine.reading.api import read_table
+from sparkmine.reading.fields import RUN_LENGTH
+from sparkmine.reading.source import Source
 from tests.input.reading import TILL, read, refusal, scan, write
 
 RECEIPTS = """Till export

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sparkmine as sm
-from sparkmine.io.reading import read_table
+from sparkmine.reading.api import read_table
 from tests.input.reading import read, refusal, scan
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparkmine.errors import InputError
-from sparkmine.io.columns import DROPPED, Drop, Field
-from sparkmine.io.input_options import InputOptions
-from sparkmine.io.text import values
-from sparkmine.io.text.head import head_of
-from sparkmine.io.text.parse import END_OF_FILE, Parser
-from sparkmine.io.text.sniff import Dialect, sniff_baskets, sniff_table
+from sparkmine.reading.fields import DROPPED, Drop, Field
+from sparkmine.reading.options import InputOptions
+from sparkmine.reading.text import values
+from sparkmine.reading.text.head import head_of
+from sparkmine.reading.text.parse import END_OF_FILE, Parser
+from sparkmine.reading.text.sniff import Dialect, sniff_baskets, sniff_table
 
 FIELDS = {
     "receipt": Field("receipt", if_blank=Drop.NO_BASKET_KEY),

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 import sparkmine as sm
-from sparkmine.io.storage import locate
+from sparkmine.storage.locating import locate
 
 folder, *setting = sys.argv[1:]
 spark = SparkSession.builder.config(*setting[0].split("=", 1)).getOrCreate() if setting else None

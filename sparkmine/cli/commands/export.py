@@ -1,0 +1,34 @@
+"""`sparkmine export`: a saved result as CSV, with no JVM."""
+
+from typing import Any
+
+import click
+
+from sparkmine.cli.display import note
+from sparkmine.cli.flags import choosing
+from sparkmine.cli.output_file import decimal_comma_option, output_file, output_options, write_sheet
+from sparkmine.cli.progress import plain_warnings
+
+
+@click.command()
+@click.argument("result", metavar="DIR")
+@output_options("FILE.csv")
+@decimal_comma_option
+@choosing.filter_options
+@choosing.order_options
+@click.option("--limit", "-n", type=click.IntRange(0), default=0, metavar="N", help="Only the first N rows.")
+@plain_warnings()
+def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limit: int, **flags: Any) -> None:
+    """Write the rules or itemsets of a saved result as CSV for a spreadsheet."""
+    from sparkmine.storage.saved import open_saved
+    from sparkmine.using.ranking import best_first
+    from sparkmine.using.rule_set import groups_of
+
+    saved = open_saved(result)
+    name, measure = choosing.table_and_measure(saved.manifest, flags)
+    rows = best_first(
+        choosing.selection_of(flags).rows_of(saved, name), measure, flags["reverse"], limit or None
+    )
+    with output_file(output, overwrite) as file:
+        write_sheet(rows, file, groups_of(saved), decimal_comma)
+    note(f"Wrote {len(rows):,} of {saved.manifest[name]:,} {name} to {output}")

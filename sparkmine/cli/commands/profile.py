@@ -1,0 +1,64 @@
+"""`sparkmine profile`: what some baskets are like, and what each threshold would give."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from sparkmine.cli.display import percent, print_table
+from sparkmine.cli.flags.inputs import check_inputs, input_options, names_option, read_inputs, read_lookups
+from sparkmine.cli.flags.mining import scratch_option
+from sparkmine.cli.flags.spark import spark_options
+from sparkmine.cli.progress import showing_progress
+from sparkmine.cli.session import spark_session
+
+
+@click.command()
+@click.argument("input", nargs=-1, required=True)
+@input_options
+@names_option
+@scratch_option
+@spark_options
+def command(**flags: Any) -> None:
+    """Describe the baskets of INPUT, and count the itemsets at a ladder of supports."""
+    inputs = flags["input"]
+    check_inputs(inputs, flags)
+    with showing_progress(flags["quiet"]), spark_session(flags, inputs) as spark:
+        from sparkmine.mining.profiling import profile
+
+        baskets = read_inputs(spark, inputs, flags)
+        names = read_lookups(spark, flags).get("item_names")
+        found = profile(baskets, item_names=names, scratch_dir=flags["scratch_dir"])
+    print_profile(found)
+
+
+def print_profile(found: Mapping[str, Any]) -> None:
+    import pyarrow as pa
+
+    from sparkmine.cli.summary import reconciliation
+
+    sizes, baskets = found["basket_sizes"], found["baskets"]
+    click.echo(f"Read     {reconciliation(found['input'])}")
+    click.echo(f"Baskets  {baskets:,}")
+    click.echo(f"Items    {found['items']['distinct']:,}")
+    if not found["items"]["top"]:
+        return
+    click.echo(
+        f"Sizes    mean {sizes['mean']:.1f}, median {sizes['median']:,}, 90% up to {sizes['p90']:,},"
+        f" 99% up to {sizes['p99']:,}, largest {sizes['max']:,}"
+    )
+    click.echo("\nThe most frequent items:\n")
+    top = [each | {"support": each["freq"] / baskets} for each in found["items"]["top"][:10]]
+    print_table(pa.Table.from_pylist(top), ["item", "freq", "support"])
+    ladder = [
+        {
+            "--min-support": f"{rung['support']:g} ({percent(rung['support'])})",
+            "baskets": rung["min_count"],
+            "frequent items": rung["frequent_items"],
+            "itemsets": f"{rung['accuracy']} {rung['itemsets']:,}".removeprefix("exact "),
+        }
+        for rung in found["ladder"]
+    ]
+    if ladder:
+        click.echo("\nWhat each threshold gives:\n")
+        print_table(pa.Table.from_pylist(ladder), list(ladder[0]))

@@ -1,0 +1,72 @@
+"""The options of `mine` as flags. Their defaults and limits are those of `Options`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from sparkmine.cli.flags import Decorator, together
+from sparkmine.options import CHOICES, Options
+from sparkmine.reading.options import flag
+from sparkmine.rules.measures import EXTRA
+
+_ANY_NUMBER = "all"
+
+
+def _count_or_all(text: str) -> int | str:
+    if text != _ANY_NUMBER and not text.isdecimal():
+        raise ValueError(f"{text!r} is neither a whole number nor {_ANY_NUMBER!r}.")
+    return text if text == _ANY_NUMBER else int(text)
+
+
+_SHARE = {"type": float, "metavar": "SHARE"}
+_COUNT = {"type": int, "metavar": "N"}
+_ITEMS = {"multiple": True, "metavar": "ITEM"}
+
+_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "min_support": ("The least share of baskets that hold an itemset. Default: 0.01.", _SHARE),
+    "min_count": ("The least number of baskets that hold an itemset.", _COUNT),
+    "top_k": ("Choose the threshold that gives this many itemsets of two or more items.", _COUNT),
+    "min_confidence": ("The least confidence of a rule. Default: 0.5.", _SHARE),
+    "min_lift": ("The least lift of a rule.", {"type": float, "metavar": "LIFT"}),
+    "max_p_value": ("Keep rules that are significant at this level, after correction.", _SHARE),
+    "prune_redundant": ("Drop a rule when a shorter one is as confident.", {}),
+    "itemsets": ("The kind of itemsets. Default: all.", {}),
+    "rules": ("The kind of rules. Default: all.", {}),
+    "measures": (f"An extra measure: {', '.join(EXTRA)}. Repeatable.", {"multiple": True, "metavar": "NAME"}),
+    "max_length": ("The most items in an itemset or rule.", _COUNT),
+    "max_consequent": (
+        "The most items on a rule's right. Default: 1.",
+        {"type": _count_or_all, "metavar": f"N|{_ANY_NUMBER}"},
+    ),
+    "exclude": ("Mine as if no basket held this item, by code or name. Repeatable.", _ITEMS),
+    "containing": ("Keep what holds one of these items. Repeatable.", _ITEMS),
+    "consequent": ("Keep rules with only these items on the right. Repeatable.", _ITEMS),
+    "group_by": ("Mine each group on its own. Repeatable.", {"multiple": True, "metavar": "COLUMN"}),
+    "max_results": ("Refuse more itemsets, or rules, than this. Default: 20000000.", _COUNT),
+    "algorithm": ("The local miner. Never changes the answer.", {}),
+    "strategy": ("Mine every chunk, or a sample. Never changes the answer.", {}),
+    "partitions": ("The number of chunks to mine. Never changes the answer.", _COUNT),
+    "scratch_dir": ("Keep the encoded baskets in this folder, not in Spark's cache.", {"metavar": "DIR"}),
+}
+
+
+def _option(name: str, text: str, settings: dict[str, Any]) -> Decorator:
+    settings = {"type": click.Choice(CHOICES[name])} if name in CHOICES else settings
+    spelling = flag(name) if settings else f"{flag(name)}/{flag('no_' + name)}"
+    return click.option(spelling, default=None, help=text, **settings)
+
+
+_OPTIONS = {name: _option(name, *rest) for name, rest in _FLAGS.items()}
+mining_options = together(*_OPTIONS.values())
+scratch_option = _OPTIONS["scratch_dir"]
+
+
+def options_of(flags: Mapping[str, Any]) -> Options:
+    """Checked options, from those of a command's flags that `mining_options` added."""
+    given = {name: flags[name] for name in _FLAGS if flags.get(name) not in (None, ())}
+    if given.get("max_consequent") == _ANY_NUMBER:
+        given["max_consequent"] = None
+    if "measures" in given:
+        given["measures"] = [name.strip() for names in given["measures"] for name in names.split(",")]
+    return Options.of(given)

@@ -1,1 +1,0 @@
-"""Files to baskets, and results to and from storage."""

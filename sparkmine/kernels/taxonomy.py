@@ -1,0 +1,52 @@
+"""A product hierarchy. Each basket gains the ancestors of its items, and is then mined as any other."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sparkmine.errors import InputError
+from sparkmine.kernels.codes import factorize, positions, whole
+from sparkmine.kernels.sets import Sets
+
+
+class Taxonomy(NamedTuple):
+    edges: pa.Table
+    items: pa.Array
+    ancestors: Sets  # by item, as positions in `items`; one more, empty, stands for unmapped items
+    excluded: pa.Array  # these are taken out of the baskets, so they bring no ancestors in
+
+    @classmethod
+    def of(cls, edges: pa.Table, excluded: pa.Array) -> "Taxonomy":
+        """From a table of `item` and `parent`. An item may have several parents."""
+        edges = edges.drop_null()
+        codes, items = factorize(pa.concat_arrays([whole(edges["item"]), whole(edges["parent"])]))
+        parents: dict[int, set[int]] = {item: set() for item in range(len(items))}
+        for child, parent in codes.reshape(2, -1).T.tolist():
+            parents[child].add(parent)
+        ancestors: dict[int, set[int]] = {}
+        try:
+            for item in TopologicalSorter(parents).static_order():
+                ancestors[item] = parents[item].union(*(ancestors[parent] for parent in parents[item]))
+        except CycleError as error:
+            cycle = " -> ".join(repr(items[item].as_py()) for item in reversed(error.args[1]))
+            raise InputError(f"the taxonomy has a cycle: {cycle}") from None
+        return cls(edges, items, Sets.of([*(ancestors[item] for item in parents), ()]), excluded)
+
+    def extend(self, baskets: Sets, items: pa.Array) -> tuple[Sets, pa.Array]:
+        """Unsorted baskets with their ancestors, some repeated, and their dictionary, which has grown."""
+        rows = np.where(positions(items, self.excluded) < 0, positions(items, self.items), -1)
+        above = self.ancestors.take(rows % self.ancestors.rows)
+        codes, extended = factorize(pa.concat_arrays([items, self.items.take(above.items)]))
+        lineages = Sets.of_width(codes[: len(items)], 1).union(Sets(above.offsets, codes[len(items) :]))
+        gained = lineages.take(baskets.items.astype(np.int64))
+        return Sets(gained.offsets[baskets.offsets], gained.items), extended
+
+    def relatives(self, items: pa.Array) -> Sets:
+        """For each of these items, its ancestors and descendants among them."""
+        above = self.ancestors.take(positions(items, self.items) % self.ancestors.rows)
+        above = above.recode(positions(self.items, items))
+        order = np.argsort(above.items, kind="stable")
+        offsets = np.searchsorted(above.items[order], np.arange(len(items) + 1))
+        return above.union(Sets(offsets, above.owners[order].astype(np.int32)))

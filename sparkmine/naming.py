@@ -1,0 +1,53 @@
+"""What a person means by a word: an item by its code or name or, failing that, whatever is spelt like it."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+class Catalog:
+    """Items, each with its name or None."""
+
+    def __init__(self, known: Iterable[tuple[Any, str | None]]) -> None:
+        self._by_code = {str(item): (item, name) for item, name in known}
+        self._by_name: dict[str, list[Any]] = {}
+        for item, name in self._by_code.values():
+            if name is not None:
+                self._by_name.setdefault(fold(name), []).append(item)
+
+    def find(self, text: str) -> list[Any]:
+        """The item with this code, or else all with this name, whatever its case and spacing."""
+        return [self._by_code[text][0]] if text in self._by_code else self._by_name.get(fold(text), [])
+
+    def advice(self, text: str) -> str:
+        """The end of a message that says that nothing was found."""
+        labels = {}
+        for code, (_, name) in self._by_code.items():
+            labels[code] = labels[name or code] = repr(code) + ("" if name in (None, code) else f" ({name})")
+        near = ", ".join(dict.fromkeys(labels[word] for word in nearest(text, labels)))
+        return near and f"; the nearest are {near}"
+
+
+def nearest(text: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """Up to three of the known words, whatever their case: those that hold the text, or else are like it."""
+    folded = {fold(word): word for word in known}
+    holding = [word for word in folded if fold(text) in word]
+    near = difflib.get_close_matches(fold(text), holding or folded, cutoff=0 if holding else cutoff)
+    return [folded[word] for word in near]
+
+
+def did_you_mean(text: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    return "".join(f": did you mean {word}?" for word in nearest(text, known)[:1])
+
+
+def fold(name: str) -> str:
+    """A name without the case, padding and accent encoding that people do not see."""
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+
+
+def matches(name: str, known: Sequence[str]) -> list[int]:
+    """Where a name is among some: as it is written, or else whatever its case and spacing."""
+    exact = [index for index, word in enumerate(known) if word == name]
+    return exact or [index for index, word in enumerate(known) if fold(word) == fold(name)]

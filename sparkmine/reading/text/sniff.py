@@ -1,0 +1,129 @@
+"""A text file's separator and header, found from its head. Where the head leaves doubt, the user is asked."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sparkmine.errors import InputError
+from sparkmine.naming import fold
+from sparkmine.reading.options import WHITESPACE, InputOptions
+from sparkmine.reading.text.grid import Grid, Row, find_header, grid_of
+from sparkmine.reading.text.head import Head
+from sparkmine.reading.text.tabular import looks_tabular, refuse_table, title_rows
+
+SEPARATORS = ("\t", ";", "|", ",")  # the less likely a mark is inside a cell, the earlier it stands
+_NO_SEPARATOR = "\x1f"  # for a file of one column
+
+
+class Dialect(NamedTuple):
+    """How to split a file. Files of one dialect are read in one scan."""
+
+    sep: str
+    skip: int = 0  # lines above the data
+    header: tuple[str, ...] | None = None  # None for a basket a line
+    widths: tuple[int, ...] = ()  # how many cells a whole row may have
+
+
+class Sniffed(NamedTuple):
+    dialect: Dialect
+    rows: list[Row]  # the first rows of data
+    has_line_breaks: bool
+
+
+def sniff_table(head: Head, options: InputOptions, wanted: Sequence[str]) -> Sniffed:
+    """The header is the first row that names the wanted columns, or else the first as full as the data."""
+    sep, first = _declared_sep(head, options)
+    grids = [grid_of(head, mark, first) for mark in ([sep] if sep else _possible_seps(head))]
+    names = set() if options.header is False else set(map(fold, wanted))
+
+    def merit(grid: Grid) -> tuple[int, bool, float, int]:
+        start, found = find_header(grid, names)
+        is_split = grid.sep != WHITESPACE and bool(grid.rows) and len(grid.rows[start]) > 1
+        return found, is_split, round(grid.regularity(start), 1), grid.width
+
+    grid = max(grids, key=merit)
+    if not grid.rows:
+        raise InputError(f"{head.name} has no header row")
+    start, _ = find_header(grid, names)
+    if options.header is False:
+        header, skip = [str(number + 1) for number in range(grid.width)], grid.lines[start][0]
+    else:
+        header, skip = grid.rows[start], grid.lines[start][1]
+        start += 1
+    widths = {len(header), len(_without_padding(header))}
+    if grid.width > len(header) and not any(any(row[len(header) :]) for row in grid.rows[start:]):
+        widths.add(grid.width)  # a separator after each row's last cell
+    dialect = Dialect(grid.sep, skip, tuple(header), tuple(sorted(widths)))
+    return Sniffed(dialect, grid.rows[start:], grid.has_line_breaks)
+
+
+def sniff_baskets(heads: Sequence[Head], options: InputOptions) -> list[Sniffed]:
+    """A file too short to show a separator is taken to have that of the others."""
+    declared = [_declared_sep(head, options) for head in heads]
+    seps = [sep or _basket_sep(head) for head, (sep, _) in zip(heads, declared, strict=True)]
+    usual = next(filter(None, seps), None) or _unmarked_sep(heads)
+    sniffed = []
+    for head, sep, (_, first) in zip(heads, seps, declared, strict=True):
+        grid = grid_of(head, sep or usual, first)
+        if options.layout is None and options.header is None:
+            refuse_table(head, grid)
+        skip = grid.lines[max(title_rows(grid) - 1, 0)][1] if options.header and grid.rows else first
+        sniffed.append(Sniffed(Dialect(grid.sep, skip), [], grid.has_line_breaks))
+    return sniffed
+
+
+def _declared_sep(head: Head, options: InputOptions) -> tuple[str | None, int]:
+    """The separator from the options or from Excel's `sep=;` line, and the number of such lines."""
+    match = re.fullmatch(rb'"?sep=([\t -~])"?[,;\t ]*', head.lines[0], re.IGNORECASE) if head.lines else None
+    return options.sep or (match[1].decode() if match else None), int(bool(match))
+
+
+def _possible_seps(head: Head) -> list[str]:
+    counts = {mark: sum(mark.encode() in line for line in head.lines) for mark in SEPARATORS}
+    blanks = [WHITESPACE] if max(counts.values()) <= len(head.lines) / 2 else []
+    return [*filter(counts.get, SEPARATORS), _NO_SEPARATOR, *blanks]
+
+
+def _without_padding(row: Row) -> Row:
+    return row[: max((index + 1 for index, cell in enumerate(row) if cell), default=0)]
+
+
+def _data_lines(head: Head) -> list[bytes]:
+    """The head's lines, apart from blank ones and SPMF's, with each quoted cell reduced to a letter."""
+    text = b"\n".join(line for line in head.lines if line.strip() and not line.startswith((b"@", b"#", b"%")))
+    return re.sub(rb'(?:^|(?<=[,;|\t ]))"(?:[^"]|"")*"', b"q", text, flags=re.MULTILINE).splitlines()
+
+
+def _basket_sep(head: Head) -> str | None:
+    lines = _data_lines(head)
+    if re.fullmatch(rb"[\d\s]*", b" ".join(lines)):
+        return WHITESPACE if any(len(line.split()) > 1 for line in lines) else None
+    share = {
+        sep: sum(sep.encode() in line.strip() for line in lines) / len(lines) for sep in (*SEPARATORS, " ")
+    }
+    best = max(SEPARATORS, key=share.__getitem__)
+    if share[best] == 0:
+        return None
+    rivals = [sep for sep in SEPARATORS if share[sep] > share[best] / 2]
+    if not _is_named_csv(head) and share[best] < 0.1 and share[WHITESPACE] > 0.5:
+        rivals.append(WHITESPACE)
+    if len(rivals) > 1:
+        for sep in rivals:
+            if looks_tabular(grid := grid_of(head, sep, 0)):
+                return grid.sep
+        marks = " or ".join(map(repr, rivals))
+        raise InputError(f"{head.name}: the items may be separated by {marks}: say which with --sep")
+    return best
+
+
+def _unmarked_sep(heads: Sequence[Head]) -> str:
+    """With no separator in sight, blanks part the items; but in a CSV file they may be part of a name."""
+    for head in filter(_is_named_csv, heads):
+        if any(len(line.split()) > 1 for line in _data_lines(head)):
+            advice = "add --sep space if blanks separate the items, or --sep , if each line is one item"
+            raise InputError(f"{head.name} shows no separator: {advice}")
+    return "," if any(map(_is_named_csv, heads)) else WHITESPACE
+
+
+def _is_named_csv(head: Head) -> bool:
+    return bool(re.search(r"\.[ct]sv(\.\w+)?$", head.uri, re.IGNORECASE))

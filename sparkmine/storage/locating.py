@@ -1,0 +1,30 @@
+"""From a path to the store that it is on."""
+
+import os
+from typing import TYPE_CHECKING
+
+from sparkmine.errors import InputError
+from sparkmine.storage.locations import ArrowLocation, LocalLocation, Location, PathLike
+from sparkmine.urls import is_url, without_file_scheme
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def locate(path: PathLike, spark: "SparkSession | None" = None) -> Location:
+    """Where `path` points: for Spark's driver if we are on it, else for this process."""
+    text = os.fspath(path)
+    if not text:
+        raise InputError("the path is empty")
+    text = os.path.expanduser(text)  # noqa: PTH111 (Path would fold a URL's slashes)
+    if spark is not None:
+        from sparkmine.spark.cluster import is_connect
+        from sparkmine.storage.hadoop import HadoopLocation
+
+        if not is_connect(spark):
+            location = HadoopLocation.of(spark, text)
+            if not location.store.startswith("file:"):
+                return location
+            text = location.path
+    text = without_file_scheme(text)
+    return ArrowLocation.of(text) if is_url(text) else LocalLocation.of(text)

@@ -1,0 +1,130 @@
+"""Files and folders on any store, through the few operations that publishing needs."""
+
+import os
+import posixpath
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+from pyarrow import fs
+
+from sparkmine.errors import InputError
+from sparkmine.urls import redact, scrub
+
+PathLike = str | os.PathLike[str]
+Writer = Callable[[IO[bytes]], object]
+
+
+@dataclass(frozen=True)
+class Location(ABC):
+    """A file or folder, which need not exist. Every operation fails with an `OSError`."""
+
+    store: str  # the scheme and host, for messages; empty for the local disk
+    path: str
+
+    def __truediv__(self, name: str) -> "Location":
+        return replace(self, path=posixpath.join(self.path, name))
+
+    def __str__(self) -> str:
+        return self.store + self.path
+
+    @property
+    def parent(self) -> "Location":
+        return replace(self, path=posixpath.dirname(self.path))
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def children(self) -> dict[str, float]:
+        """The names in this folder, if it exists, and when each last changed, in the store's seconds."""
+
+    @abstractmethod
+    def read(self) -> pa.Buffer:
+        """The file's bytes, which stay readable after the file is moved or deleted."""
+
+    @abstractmethod
+    def write(self, writer: Writer) -> None:
+        """Create or replace this file, and the folders above it, with what `writer` writes."""
+
+    @abstractmethod
+    def move_to(self, target: "Location") -> None:
+        """Move this file to a free name, which never shows a part of it. It may have both for a moment."""
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Remove this file, or this folder with all that it holds, if it exists."""
+
+    def remove_if_empty(self) -> None:
+        if not self.children():
+            self.delete()
+
+
+@dataclass(frozen=True)
+class ArrowLocation(Location):
+    """On a store that pyarrow reaches, for a process with no JVM."""
+
+    system: fs.FileSystem
+
+    @classmethod
+    def of(cls, url: str) -> "ArrowLocation":
+        shown = redact(url).rstrip("/")
+        try:
+            system, path = fs.FileSystem.from_uri(url)
+        except (OSError, pa.ArrowException) as error:
+            reason = scrub(str(error), [url])
+            raise InputError(
+                f"cannot open {shown} without a Spark driver in this process: {reason}"
+            ) from None
+        return cls(shown.removesuffix(path.rstrip("/")), path.rstrip("/"), system)
+
+    def exists(self) -> bool:
+        return self._kind() != fs.FileType.NotFound
+
+    def children(self) -> dict[str, float]:
+        found = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return {child.base_name: (child.mtime_ns or 0) / 1e9 for child in found}
+
+    def read(self) -> pa.Buffer:
+        with self.system.open_input_file(self.path) as file:
+            return file.read_buffer()
+
+    def write(self, writer: Writer) -> None:
+        self.system.create_dir(self.parent.path)
+        with self.system.open_output_stream(self.path, compression=None) as file:
+            writer(file)
+
+    def move_to(self, target: Location) -> None:
+        self.system.create_dir(target.parent.path)
+        self.system.move(self.path, target.path)
+
+    def delete(self) -> None:
+        remove = self.system.delete_dir if self._kind() == fs.FileType.Directory else self.system.delete_file
+        with suppress(FileNotFoundError):
+            remove(self.path)
+
+    def _kind(self) -> fs.FileType:
+        return self.system.get_file_info(self.path).type
+
+
+class LocalLocation(ArrowLocation):
+    """On this machine's disk: mapped into memory to read, and flushed to the disk when written."""
+
+    @classmethod
+    def of(cls, url: str) -> "LocalLocation":
+        return cls("", Path(url).resolve().as_posix(), fs.LocalFileSystem(use_mmap=True))
+
+    def write(self, writer: Writer) -> None:
+        self.system.create_dir(self.parent.path)
+        with Path(self.path).open("wb") as file:
+            writer(file)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def remove_if_empty(self) -> None:
+        with suppress(OSError):
+            Path(self.path).rmdir()
