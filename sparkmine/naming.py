@@ -18,7 +18,10 @@ class Catalog:
 
     def find(self, text: str) -> list[Any]:
         """The item with this code, or else all with this name, whatever its case and spacing."""
-        return [self._by_code[text][0]] if text in self._by_code else self._by_name.get(fold(text), [])
+        return [self._by_code[text][0]] if text in self._by_code else self.named(text)
+
+    def named(self, name: str) -> list[Any]:
+        return self._by_name.get(fold(name), [])
 
     def advice(self, text: str) -> str:
         """The end of a message that says that nothing was found."""
@@ -51,3 +54,7 @@ def matches(name: str, known: Sequence[str]) -> list[int]:
     """Where a name is among some: as it is written, or else whatever its case and spacing."""
     exact = [index for index, word in enumerate(known) if word == name]
     return exact or [index for index, word in enumerate(known) if fold(word) == fold(name)]
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

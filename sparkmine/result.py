@@ -1,6 +1,7 @@
 """What `mine` returns: itemsets, rules and the manifest that says how they came about."""
 
 import json
+import os
 import uuid
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,11 +10,13 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkmine.report import MAX_RULES
 from sparkmine.spark.frames import to_frame
 from sparkmine.storage.locations import PathLike
 from sparkmine.storage.publishing import checked_output, publish
 from sparkmine.storage.saved import FORMAT_VERSION, Manifest, open_saved
 from sparkmine.urls import redact
+from sparkmine.using.selection import Selection
 
 
 class Result:
@@ -73,6 +76,14 @@ class Result:
         from sparkmine.using.evaluation import evaluate
 
         return evaluate(self, baskets, items_col)
+
+    def report(
+        self, path: PathLike, overwrite: bool = False, *, title: str | None = None, max_rules: int = MAX_RULES
+    ) -> None:
+        """Write an HTML report that works offline, to a file on this machine."""
+        from sparkmine.report.page import write_report
+
+        write_report(self, os.fspath(path), overwrite, title, Selection(), max_rules)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write Parquet tables and a manifest to a new folder or, with `overwrite`, over an older result."""

@@ -202,7 +202,7 @@ def test_many_rules_are_counted_before_they_are_kept():
 
 
 def test_a_refusal_names_the_group():
-    with pytest.raises(TooManyResults, match="at group store=7"):
+    with pytest.raises(TooManyResults, match=r"at group store=7, where .* only 1 of 1 baskets.*min_count=10"):
         mine(["ab", "abcdefgh", "cd"], groups=[1, 7, 9], min_count=1, max_results=100)
 
 

@@ -99,6 +99,7 @@ def test_flags_win_over_the_settings_file(folder):
         ("b.csv --min-support lots", "--min-support"),
         ("b.csv --max-consequent any", "neither a whole number nor 'all'"),
         ("b.csv --min-suport 0.1", "--min-support"),
+        ("b.csv --measures lyft", "unknown measure 'lyft'"),
         ("b.csv --conf nonsense", "KEY=VALUE"),
         ("b.csv -o result", "already holds a result"),
         ("b.csv -o . --overwrite", "holds the input"),
@@ -184,6 +185,22 @@ def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(mine_on_sp
     ]
     assert lines[-2:] == ["eggs milk 2 50.0% 100.0% 1.33", "milk eggs 2 50.0% 66.7% 1.33"]
     assert open_saved(tmp_path / "out").manifest["rules"] == 2
+
+
+def test_the_summary_gives_each_group_its_share(mine_on_spark, tmp_path):
+    rows = [("a", "x,y")] * 3 + [("a", "p,q")] * 2 + [("b", "x,y")] * 2 + [("c", "x,y")]
+    (tmp_path / "b.csv").write_text("\n".join(["shop;items", *map(";".join, rows)]))
+    flags = ["--items-col", "items", "--group-by", "shop", "--min-count", 2, "--top", 2]
+    lines = [" ".join(line.split()) for line in mine_on_spark(tmp_path / "b.csv", *flags)[1].splitlines()]
+    assert {"The 3 groups, largest first; 1 gave no rules:", "a 5 2 4", "b 2 2 2", "c 1 2 0"} < set(lines)
+    assert [(line[0], line[-4:]) for line in lines[-2:]] == [("a", "2.50"), ("b", "1.00")]
+
+
+def test_a_refusal_gives_its_remedies_as_flags(mine_on_spark, tmp_path):
+    (tmp_path / "b.csv").write_text("a,b,c\na,b,c\na\n")
+    status, _, err = mine_on_spark(tmp_path / "b.csv", "--max-results", 2, "--quiet")
+    assert status == 2
+    assert "raise --min-support or --min-count, set --max-length, ask for --itemsets 'closed'" in err
 
 
 def test_with_nothing_frequent_the_summary_names_the_highest_support(mine_on_spark, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 import sparkmine as sm
 from sparkmine.spark import cluster
+from sparkmine.spark.failures import plain_errors
 from sparkmine.storage.scratch import scratch_folder
 
 
@@ -29,7 +30,7 @@ def test_a_damaged_parquet_file_is_named(spark, tmp_path):
 def test_an_executor_with_another_version_is_refused(spark, monkeypatch):
     monkeypatch.setattr(cluster, "__version__", "99")
     frame = spark.range(1, numPartitions=1)
-    with pytest.raises(sm.SparkmineError, match="and the driver has 99: ship"), cluster.plain_errors():
+    with pytest.raises(sm.SparkmineError, match="and the driver has 99: ship"), plain_errors():
         cluster.on_executors(frame, iter, frame.schema).collect()
 
 

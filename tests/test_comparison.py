@@ -156,12 +156,13 @@ def test_the_command_compares_two_weeks_of_one_file(tmp_path):
         f"{week},{week}-{at},{item}" for week, items in weeks.items() for at in range(30) for item in items
     ]
     (tmp_path / "till.csv").write_text("\n".join(["week,receipt,product", *lines]))
-    call = "compare till.csv till.csv --basket-col receipt --item-col product --output changes.csv --top 3"
+    call = "compare till.csv --basket-col receipt --item-col product --output changes.csv --top 3"
     call += " --before-where week=1 --after-where week=2"
     done = subprocess.run(
         [sys.executable, "-m", "sparkmine", *call.split()], cwd=tmp_path, capture_output=True, text=True
     )
     assert "4 rules: 2 new, 2 gone, 0 stronger, 0 weaker, 0 steady. Shown: the 3 surest" in done.stderr
+    assert "Before: 30 baskets from 60 rows, all used" in done.stderr
     assert len(done.stdout.splitlines()) == 2 + 3
     with (tmp_path / "changes.csv").open(encoding="utf-8-sig") as file:
         changes = {(row["antecedent"], row["consequent"]): row["change"] for row in csv.DictReader(file)}

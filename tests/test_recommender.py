@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import sparkmine as sm
 from tests.made_up import result_of, rule, run, saved
 
+pytestmark = pytest.mark.filterwarnings("ignore:no group")
+
 
 def scan(rules, cart, k, taxonomy=()):
     """Try every rule, as the definition says."""
@@ -159,8 +161,9 @@ def test_the_command_takes_codes_names_and_groups(tmp_path, capsys):
 
     status, out, err = run(capsys, *cart, "--group", "store=north", "--json")
     assert (status, [found["item"] for found in json.loads(out)]) == (0, [4, 3])
-    assert "'tee'; the nearest are '1' (Tea)" in err
+    assert "'tee'; the nearest are '2' (Tea)" in err
     assert run(capsys, *cart, "--group", "north")[1].splitlines()[-1].split() == [
+        "3",
         "Milk",
         "50.0%",
         "2.00",

@@ -35,7 +35,9 @@ def sheet(path, **dialect):
         ("", [20, 10, 30, 40]),
         ("--sort confidence", [30, 40, 10, 20]),
         ("--sort freq --reverse --limit 2", [10, 20]),
+        ("--sort baskets", [40, 30, 20, 10]),
         ("--item Milk", [20, 30]),
+        ("--item MILK --group Store=7", [20, 30]),
         ("--item 4 --item Milk --min-confidence 0.7", [10, 30, 40]),
         ("--antecedent Tea", [10, 30]),
         ("--consequent Tea", [20]),
@@ -54,10 +56,10 @@ def test_flags_choose_and_order_the_rows(folder, tmp_path, capsys, flags, counts
 
 
 def test_show_prints_names_and_says_what_it_left_out(folder, capsys):
-    _, out, err = run(capsys, "show", folder, "--item", "Tea", "--item", "milk", "--limit", "2")
+    _, out, err = run(capsys, "show", folder, "--item", "Tea", "--item", "mlik", "--limit", "2")
     assert "Tea, [red]Jam" in out
-    assert "no rules hold 'milk'; the nearest are" in err
-    assert "2 of 3 rules with Tea or milk (4 in all), by lift" in err
+    assert "no rules hold 'mlik'; the nearest are '2' (Milk)" in err
+    assert "2 of 3 rules with Tea or mlik (4 in all), by lift" in err
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,12 @@ def test_a_file_is_replaced_only_on_request(folder, tmp_path, capsys, command):
     assert run(capsys, command, folder, "--output", output, "--overwrite")[0] == 0
     assert "Milk" in output.read_text("utf-8")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "result"]
+
+
+def test_csv_is_not_written_under_the_name_of_a_workbook(folder, tmp_path, capsys):
+    status, _, err = run(capsys, "export", folder, "--output", tmp_path / "rules.xlsx")
+    assert (status, (tmp_path / "rules.xlsx").exists()) == (2, False)
+    assert "end it with .csv" in err
 
 
 def test_an_empty_result_is_no_error(tmp_path, capsys):

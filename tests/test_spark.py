@@ -146,7 +146,7 @@ def test_a_refusal_releases_the_cache(spark):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"items_col": "basket"}, "no column basket in the baskets: the columns are items, n, nested"),
+        ({"items_col": "basket"}, "no column 'basket'; its columns are items, n, nested"),
         ({"items_col": "n"}, "column n is int, not an array"),
         ({"items_col": "nested"}, "column nested is array<array<int>>, not an array of strings"),
         ({"group_by": "nested"}, "cannot group by nested"),

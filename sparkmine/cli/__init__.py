@@ -1,5 +1,6 @@
 """The command line. A command's module loads only when it is used, and loads pyspark only when it runs."""
 
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,7 +10,8 @@ import click
 
 from sparkmine import __version__
 from sparkmine.cli.display import note
-from sparkmine.errors import SparkmineError
+from sparkmine.errors import SparkmineError, TooManyResults
+from sparkmine.naming import flag
 
 COMMANDS = {
     "mine": "Find frequent itemsets and rules in baskets.",
@@ -58,8 +60,17 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
         _fail("interrupted", FAILURE)
+    except TooManyResults as error:
+        _fail(_with_flags(str(error)), WRONG_CALL)
     except SparkmineError as error:
         _fail(str(error), FAILURE if isinstance(error, OSError | ImportError) else WRONG_CALL)
+
+
+def _with_flags(refusal: str) -> str:
+    """The remedies after the last colon, with their options spelt as they are typed here."""
+    cause, colon, remedies = refusal.rpartition(": ")
+    keywords = r"\b((?:min|max|top)_[a-z]+|\w+(?==))(=?)"
+    return cause + colon + re.sub(keywords, lambda found: flag(found[1]) + " " * len(found[2]), remedies)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_HEADINGS = {"antecedent": "if the basket has", "consequent": "it also has", "freq": "baskets"}
+_HEADINGS = {
+    "antecedent": "if the basket has",
+    "consequent": "it also has",
+    "freq": "baskets",
+    "min_count": "threshold",
+}
 _SHARES = ("support", "confidence")
 _UNLIMITED_WIDTH = 10_000
 

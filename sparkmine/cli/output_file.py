@@ -1,10 +1,6 @@
 """The one file that `export`, `report` or `compare` writes."""
 
-import sys
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -16,46 +12,24 @@ from sparkmine.errors import OptionError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".pdf", ".parquet", ".json")
+
 decimal_comma_option = click.option(
     "--decimal-comma", is_flag=True, help="Write 0,5 and separate cells with ; as much of Europe does."
 )
 
 
-def output_options(metavar: str, required: bool = True) -> Decorator:
+def output_options(suffix: str, required: bool = True) -> Decorator:
+    def check(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+        if name and name.lower().endswith(_OTHER_FORMATS):
+            raise OptionError(f"{name} would not be what its name says: end it with {suffix}")
+        return name
+
     text = "The file to write, or - for standard output."
     return together(
-        click.option("--output", "-o", metavar=metavar, required=required, help=text),
+        click.option("--output", "-o", metavar=f"FILE{suffix}", required=required, callback=check, help=text),
         click.option("--overwrite", is_flag=True, help="Replace the file if it exists."),
     )
-
-
-@contextmanager
-def output_file(name: str, overwrite: bool) -> Iterator[BinaryIO]:
-    """A file that takes its name only once it is whole. A name that will not do is refused at once."""
-    if name == "-":
-        yield sys.stdout.buffer
-        return
-    if "://" in name:
-        raise OptionError("--output must be a file on this machine")
-    path = Path(name).expanduser().resolve()
-    if path.exists() and not path.is_file():
-        raise OptionError(f"{name} is not a file: --output takes a file's name")
-    if path.exists() and not overwrite:
-        raise OptionError(f"{name} exists: add --overwrite to replace it")
-    draft = path.with_name(f".sparkmine-{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("xb")
-    except OSError as error:
-        raise OptionError(f"cannot write {name}: {error.strerror}") from None
-    try:
-        with file:
-            yield file
-        if path.exists():
-            draft.chmod(path.stat().st_mode)  # a private file stays private
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decimal_comma: bool) -> None:
@@ -65,6 +39,7 @@ def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decim
     measures = [
         column.name for column in rows.schema if is_number(column.type) and column.name not in group_by
     ]
-    write_csv(rows, file, measures, decimal_comma)
+    words = [name for name in rows.column_names if name not in measures]  # they are what a reader looks for
+    write_csv(rows.select([*words, *measures]), file, measures, decimal_comma)
     if len(rows) > SHEET_ROWS:
         note(f"sparkmine: warning: a spreadsheet opens only the first {SHEET_ROWS:,} rows")

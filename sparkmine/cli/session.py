@@ -40,6 +40,10 @@ def spark_session(
         if master.startswith("sc://") or is_submitted():
             helper.start()
             spark = _attach(master, settings)
+            if not flags["verbose"]:
+                from sparkmine.spark.cluster import hush
+
+                hush(spark)
         else:
             settings = {**default_settings(master, inputs), **settings}
             spark = launch(settings, None if flags["verbose"] else log, helper)

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -21,13 +21,17 @@ def cancelling(spark: "SparkSession") -> Iterator[None]:
 
     interrupted = False
 
+    def cancel() -> None:
+        with suppress(Exception):  # a signal to the whole process group may have stopped Spark already
+            cancel_jobs(spark)
+
     def interrupt(*_: object) -> None:
         nonlocal interrupted
         interrupted = True
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
         # This thread may be halfway through a call to the JVM, so its connection cannot carry another.
-        canceller = threading.Thread(target=cancel_jobs, args=(spark,), daemon=True)
+        canceller = threading.Thread(target=cancel, daemon=True)
         canceller.start()
         canceller.join(_CANCEL_SECONDS)
         raise KeyboardInterrupt

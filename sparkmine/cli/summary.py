@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparkmine.cli.display import label, percent, print_itemsets, print_rules, printable
+from sparkmine.cli.display import label, percent, print_itemsets, print_rules, print_table, printable
+from sparkmine.using.groups import best_of_each, overview
+from sparkmine.using.mined import groups_of
 from sparkmine.using.ranking import best_first
 
 if TYPE_CHECKING:
     from sparkmine.result import Result
+
+_GROUPS = 10
 
 
 def print_summary(result: "Result", top: int, saved_to: str | None) -> None:
@@ -18,13 +22,27 @@ def print_summary(result: "Result", top: int, saved_to: str | None) -> None:
     group_by = manifest["options"]["group_by"]
     for heading, line in _facts(manifest, len(result.table("groups")) if group_by else None, saved_to):
         click.echo(f"{heading:<9}{printable(line)}")
-    if top and manifest["rules"]:
+    if top and group_by and manifest["baskets"]:
+        _print_groups(result)
+    if top and manifest["rules"] and group_by:
+        best = best_of_each(result, top)
+        click.echo(f"\n{_share_shown(len(best), manifest['rules'], 'rule')}, by group, highest lift first:\n")
+        print_rules(best, group_by, manifest["options"]["measures"])
+    elif top and manifest["rules"]:
         click.echo(f"\n{_share_shown(top, manifest['rules'], 'rule')}, highest lift first:\n")
         best = best_first(result.table("rules"), "lift", limit=top)
         print_rules(best, group_by, manifest["options"]["measures"])
     elif top and manifest["itemsets"]:
         click.echo(f"\n{_share_shown(top, manifest['itemsets'], 'itemset')}, most frequent first:\n")
         print_itemsets(best_first(result.table("itemsets"), "freq", limit=top), group_by)
+
+
+def _print_groups(result: "Result") -> None:
+    groups = overview(result)
+    barren = groups["rules found"].to_pylist().count(0) if result.manifest["rules"] else 0
+    remark = f"; {barren:,} gave no rules" if barren else ""
+    click.echo(f"\n{_share_shown(_GROUPS, len(groups), 'group')}, largest first{remark}:\n")
+    print_table(groups[:_GROUPS], groups.column_names, groups_of(result))
 
 
 def _facts(

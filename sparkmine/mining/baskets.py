@@ -18,7 +18,7 @@ from sparkmine.passes.messages import Messages
 from sparkmine.passes.phases import Phases
 from sparkmine.reading.source import Source, with_columns
 from sparkmine.spark import cluster
-from sparkmine.spark.columns import arrow_type, column_of, field_of, is_atomic
+from sparkmine.spark.columns import arrow_type, check_frame, column_of, field_of, is_atomic
 
 ORIGIN = "the DataFrame of baskets"
 
@@ -33,11 +33,12 @@ class Baskets:
 
     @classmethod
     def of(cls, frame: DataFrame, items_col: str, group_by: Sequence[str] = ()) -> "Baskets":
-        if not hasattr(frame, "sparkSession"):
-            raise InputError(f"the baskets must be a Spark DataFrame, not a {type(frame).__name__}")
+        check_frame(frame, "the baskets")
         if frame.isStreaming:
             raise InputError("the baskets are a stream: mine each batch with foreachBatch")
         frame = with_columns(frame, group_by)
+        if not any(isinstance(each.dataType, ArrayType) for each in frame.schema):
+            raise InputError(f"{ORIGIN} has no array column: make baskets of its rows with to_baskets")
         field = field_of(frame, items_col, ORIGIN)
         if not isinstance(field.dataType, ArrayType) or not is_atomic(field.dataType.elementType):
             raise InputError(

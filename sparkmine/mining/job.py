@@ -39,13 +39,15 @@ class Job:
         self._vocabulary = Vocabulary.of(self._allowed.where(self._allowed.item_counts >= self._min_count))
         self._question = Question(options, self._mask("containing"), self._mask("consequent"))
         self._partition = Partition(data, self._vocabulary, options.strategy, options.partitions)
-        self._refusals = Refusals(options, data.tally.keys)
+        self._refusals = Refusals(options, data.tally.keys, data.sizes)
         # Only itemsets with an item of each mask are wanted, so only those with one of the rarer are mined.
         counts = self._vocabulary.counts
         self._roots = min(self._question.masks, key=lambda mask: counts[mask].sum(), default=None)
 
     def warnings(self) -> list[str]:
         tally, found = self._data.tally, []
+        if not self._data.sizes.sum():
+            return ["there are no baskets: the input is empty, or a filter has left none"]
         for option in ITEM_LISTS:
             for place in np.flatnonzero(positions(self._listed(option), tally.items) < 0):
                 found.append(

@@ -9,7 +9,8 @@ import pyarrow as pa
 from sparkmine.errors import TooManyResults
 from sparkmine.kernels.intervals import Overflow
 from sparkmine.kernels.miners import MINERS
-from sparkmine.options import Options
+from sparkmine.kernels.sets import Array
+from sparkmine.options import DEFAULT_GROUP_FLOOR, Options
 from sparkmine.passes.plan import choose_algorithm
 
 
@@ -17,6 +18,7 @@ from sparkmine.passes.plan import choose_algorithm
 class Refusals:
     options: Options
     keys: pa.Table
+    sizes: Array  # by group
 
     @contextmanager
     def on_overflow(self, what: str, group: int | None = None) -> Iterator[None]:
@@ -40,4 +42,8 @@ class Refusals:
                 remedies.append(f"use another algorithm, since {options.algorithm} lists them all")
         if group is not None and (names := self.keys.column_names):
             what += " at group " + ", ".join(f"{name}={self.keys[name][group].as_py()!r}" for name in names)
+            baskets = int(self.sizes[group])
+            if not options.top_k and (count := options.count_for(baskets)) < DEFAULT_GROUP_FLOOR:
+                what += f", where the threshold is only {count} of {baskets:,} baskets"
+                remedies.insert(0, f"give small groups a floor with min_count={DEFAULT_GROUP_FLOOR}")
         return TooManyResults.of(what, limit, ", ".join(remedies))

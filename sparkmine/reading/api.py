@@ -19,7 +19,7 @@ from sparkmine.reading.formats import open_table
 from sparkmine.reading.layouts import attributes, baskets, lines
 from sparkmine.reading.options import InputOptions
 from sparkmine.reading.table import FrameTable, Table
-from sparkmine.spark.columns import quoted
+from sparkmine.spark.columns import check_frame, quoted
 from sparkmine.spark.failures import plain_errors
 
 _LAYOUTS = {"baskets": baskets.read, "lines": lines.read, "table": attributes.read}
@@ -47,8 +47,7 @@ def to_baskets(rows: DataFrame, **options: Any) -> DataFrame:
     For line items, give `basket_col` (one column or several), `item_col` and perhaps `quantity_col`: an
     item stays in a basket if its quantities there sum to more than zero.
     """
-    if not hasattr(rows, "sparkSession"):
-        raise InputError(f"to_baskets takes a Spark DataFrame, not {type(rows).__name__}")
+    check_frame(rows, "the input of to_baskets")
     for name in options.keys() & _FILE_OPTIONS:
         raise OptionError(f"{name} is for files, which read_baskets reads")
     settings = InputOptions.of(options)

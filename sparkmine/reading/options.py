@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from sparkmine.errors import OptionError
-from sparkmine.naming import did_you_mean
+from sparkmine.naming import did_you_mean, flag
 
 CHOICES = {"layout": ("baskets", "lines", "table"), "decimal": (".", ","), "date_order": ("dmy", "mdy")}
 WHITESPACE = " "
@@ -22,10 +22,6 @@ _LAYOUTS_OF = {
     "basket_col": ("lines", "table"),
     "one_hot": ("table",),
 }
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,15 @@ import pyarrow as pa
 
 from sparkmine.report import facts
 from sparkmine.rules.columns import NAMES_OF, SIDES
+from sparkmine.using.groups import overview
+from sparkmine.using.mined import Mined, groups_of
 from sparkmine.using.ranking import best_first, ranking
-from sparkmine.using.rule_set import Mined, groups_of
 from sparkmine.using.selection import Selection
 
 _MEASURES = ("lift", "confidence", "support")
 _NUMBERS = ("freq", "antecedent_freq", *_MEASURES)
 _TOP_ITEMS = 12
+_MOST_GROUPS = 1000
 
 
 def content_of(result: Mined, selection: Selection, max_rules: int) -> dict[str, Any]:
@@ -33,6 +35,7 @@ def content_of(result: Mined, selection: Selection, max_rules: int) -> dict[str,
         "warnings": manifest.get("warnings", []),
         "topItems": [{"label": str(row.get("name") or row["item"]), "freq": row["freq"]} for row in top],
         "groupBy": groups_of(result),
+        "groups": _groups(result) if groups_of(result) else [],
         "part": part.strip(),
         "rules": readable(best_first(shown, "lift"), groups_of(result)),
     }
@@ -49,9 +52,21 @@ def readable(rules: pa.Table, group_by: tuple[str, ...]) -> list[dict[str, Any]]
                 str(item if name is None else name) for item, name in zip(rule[side], names, strict=True)
             ]
         row["codes"] = [str(item) for side in SIDES for item in rule[side]]
-        row["group"] = ", ".join("(none)" if rule[name] is None else str(rule[name]) for name in group_by)
+        row["group"] = _group_label(rule, group_by)
         rows.append(row)
     return rows
+
+
+def _groups(result: Mined) -> list[list[Any]]:
+    """The largest, each as its label, its baskets, its threshold and its number of rules."""
+    return [
+        [_group_label(group, groups_of(result)), group["baskets"], group["min_count"], group["rules found"]]
+        for group in overview(result)[:_MOST_GROUPS].to_pylist()
+    ]
+
+
+def _group_label(row: dict[str, Any], group_by: tuple[str, ...]) -> str:
+    return ", ".join("(none)" if row[name] is None else str(row[name]) for name in group_by)
 
 
 def _part_of(rules: pa.Table, most: int) -> tuple[pa.Table, str]:

@@ -21,6 +21,7 @@ _LIMITS = {
 def totals(manifest: Mapping[str, Any]) -> Facts:
     counts = {
         "Baskets": manifest["baskets"],
+        "Groups": manifest.get("groups"),
         "Distinct items": manifest.get("items", {}).get("distinct"),
         "Frequent itemsets": manifest["itemsets"],
         "Rules": manifest["rules"],

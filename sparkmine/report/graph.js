@@ -11,7 +11,8 @@ function strongest(rules) {
   let edges = 0;
   for (const rule of rules) {
     const key = JSON.stringify([...rule.codes].sort());
-    if (chosen.has(key)) continue;
+    const addsNothing = rule.codes.length > 2 && rule.codes.every((code) => items.has(code));
+    if (chosen.has(key) || addsNothing) continue;
     chosen.set(key, rule);
     edges += rule.codes.length;
     for (const code of rule.codes) items.add(code);

@@ -5,8 +5,8 @@ from html import escape
 
 from sparkmine.report import facts
 from sparkmine.report.content import readable
+from sparkmine.using.mined import Mined, groups_of
 from sparkmine.using.ranking import best_first
-from sparkmine.using.rule_set import Mined, groups_of
 
 _ROWS = 10
 

@@ -31,6 +31,13 @@ function fillSummary() {
   drawTopItems(content.topItems, content.baskets);
 }
 
+function fillGroups() {
+  const rowOf = ([label, ...counts]) =>
+    element("tr", [element("td", label), ...counts.map((count) => element("td", whole(count), "number"))]);
+  byId("groups").querySelector("tbody").append(...content.groups.map(rowOf));
+  byId("groups").hidden = !isGrouped;
+}
+
 /** The example is the simplest of the strongest rules. */
 function fillGuide() {
   const example = content.rules.find((rule) => rule.antecedent.length === 1 && rule.consequent.length === 1) ?? content.rules[0];
@@ -129,6 +136,7 @@ function fillExplorer() {
 }
 
 fillSummary();
+fillGroups();
 if (content.rules.length) {
   indexRules();
   fillGuide();

@@ -8,10 +8,25 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
+from sparkmine.report.content import content_of
+from sparkmine.storage.single_file import output_file
+from sparkmine.using.mined import Mined
+from sparkmine.using.selection import Selection
+
 _SCRIPTS = ("words.js", "charts.js", "graph.js", "page.js")
 
 
-def page_of(content: Mapping[str, Any]) -> str:
+def write_report(
+    result: Mined, path: str, overwrite: bool, title: str | None, selection: Selection, max_rules: int
+) -> int:
+    """Returns how many rules the page holds."""
+    content = content_of(result, selection, max_rules)
+    with output_file(path, overwrite) as file:
+        file.write(_page_of(content | {"title": title}).encode())
+    return len(content["rules"])
+
+
+def _page_of(content: Mapping[str, Any]) -> str:
     """Users' text enters only as JSON, and the scripts show it only as text."""
     folder = resources.files(__package__)
     return Template((folder / "page.html").read_text("utf-8")).substitute(

@@ -74,6 +74,15 @@ def cancel_jobs(spark: SparkSession) -> None:
             return
 
 
+def hush(spark: SparkSession) -> None:
+    """Unless `spark.log.level` asks for them, drop Spark's INFO lines, which would bury the summary."""
+    context = _context(spark)
+    if context is None or _setting(spark, "spark.log.level"):
+        return
+    if context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString() == "INFO":
+        context.setLogLevel("WARN")
+
+
 @contextmanager
 def described(spark: SparkSession, description: str) -> Iterator[None]:
     """Name this thread's jobs in the Spark UI."""

@@ -26,6 +26,12 @@ def listed(names: Sequence[str], most: int = 30) -> str:
     return shown + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def check_frame(value: object, what: str) -> None:
+    if not hasattr(value, "sparkSession"):
+        kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}".removeprefix("builtins ")
+        raise InputError(f"{what} must be a Spark DataFrame, not a {kind}: see spark.createDataFrame")
+
+
 def field_of(frame: DataFrame, name: str, origin: str) -> StructField:
     return frame.schema[find_column(name, frame.columns, origin)]
 

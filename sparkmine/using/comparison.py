@@ -36,13 +36,14 @@ def compare(
     Both are mined with the options of `mine`. A rule is new, gone, stronger or weaker if its p-value,
     corrected for the number of rules, is at most `alpha`; else it is steady. The surest changes come first.
     """
-    table = changes(before, after, Options.of(options), alpha, taxonomy=taxonomy, item_names=item_names)
+    table, _ = changes(before, after, Options.of(options), alpha, taxonomy=taxonomy, item_names=item_names)
     return to_frame(before.sparkSession, table)
 
 
 def changes(
     before: DataFrame, after: DataFrame, options: Options, alpha: float, **lookups: DataFrame | None
-) -> pa.Table:
+) -> tuple[pa.Table, list[dict[str, Any]]]:
+    """The table of `compare`, and the manifests of its two runs."""
     _check(before, after, options, alpha)
     with mined(before, options, **lookups) as earlier, mined(after, options, **lookups) as later:
         rules, in_before, in_after = _united(earlier, later)
@@ -54,7 +55,7 @@ def changes(
         measures = own._asdict() | measure_columns(own, options.measures)
         columns |= {f"{side}_{name}": values for name, values in measures.items()}
     columns |= {"p_value": p_value, "change": pa.array(CHANGES).take(change)}
-    return pa.table(columns).take(np.argsort(p_value, kind="stable"))
+    return pa.table(columns).take(np.argsort(p_value, kind="stable")), [earlier.manifest, later.manifest]
 
 
 def _check(before: DataFrame, after: DataFrame, options: Options, alpha: float) -> None:

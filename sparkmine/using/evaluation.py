@@ -14,8 +14,9 @@ from sparkmine.rules.columns import SIDES
 from sparkmine.rules.measures import Counts, measure_columns
 from sparkmine.spark.failures import plain_errors
 from sparkmine.spark.frames import to_frame
+from sparkmine.using.mined import Mined
 from sparkmine.using.recommending import check_baskets, items_column
-from sparkmine.using.rule_set import Mined, RuleSet
+from sparkmine.using.rule_set import RuleSet
 
 
 @plain_errors()

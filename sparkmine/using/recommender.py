@@ -1,6 +1,7 @@
 """Recommendations from rules, for one cart or for an Arrow batch of them. Needs no JVM."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import zip_longest
@@ -14,9 +15,11 @@ from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.codes import decode, encode, factorize_rows, positions, row_positions, vocabulary_of
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.kernels.taxonomy import Taxonomy
+from sparkmine.naming import Catalog
 from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.matching import best_offers, build_trie
-from sparkmine.using.rule_set import Mined, RuleSet
+from sparkmine.using.mined import Mined
+from sparkmine.using.rule_set import RuleSet
 
 
 class Recommendation(NamedTuple):
@@ -48,6 +51,7 @@ class Recommender:
         keys = table.select(self.group_by)
         group, firsts = factorize_rows(keys, len(table))
         self._groups = keys.take(firsts)
+        self._mined_groups = self._groups if rules.groups is None else rules.groups.select(self.group_by)
         self._confidence, self._lift, freq = (
             table[name].to_numpy() for name in ("confidence", "lift", "freq")
         )
@@ -68,7 +72,7 @@ class Recommender:
     def recommend(
         self, cart: Iterable[Any] | None, k: int | None = 5, *, group: Any = None
     ) -> list[Recommendation]:
-        """The best `k` items that `cart` lacks, or all for None, best first.
+        """The best `k` items that `cart` lacks, or all for None, best first. Items go by code or by name.
 
         Grouped rules need `group`: a value, a tuple in the order of `group_by`, or a dict by column.
         """
@@ -140,11 +144,17 @@ class Recommender:
         if isinstance(cart, str | bytes):
             raise InputError(f"a cart is a list of items: write [{cart!r}]")
         items = [] if cart is None else list(cart)
+        if self._names is not None:
+            items = [each for item in items for each in self._by_name(item)]
         if not self._exact_types.issuperset(map(type, items)):
             if self._spells_numbers:
                 items = [str(item) if isinstance(item, int | np.integer) else item for item in items]
             items = _as_stored(items, self.items.type, "cart")
         return [self._codes.get(item, -1) for item in items]
+
+    def _by_name(self, item: Any) -> list[Any]:
+        named = self._catalog.named(item) if isinstance(item, str) and item not in self._codes else []
+        return named or [item]
 
     def _root_of(self, group: Any) -> int:
         if not self.group_by and group is None:
@@ -162,6 +172,8 @@ class Recommender:
         if tuple(key) not in self._roots:
             kinds = self._groups.schema.types
             key = [_as_stored([value], kind, "group")[0] for value, kind in zip(key, kinds, strict=True)]
+        if tuple(key) not in self._roots:
+            warnings.warn(f"no group {', '.join(map(repr, key))} was mined, so it gets nothing", stacklevel=3)
         return self._roots.get(tuple(key), -1)
 
     def _describe(self, offer: int) -> Recommendation:
@@ -188,13 +200,19 @@ class Recommender:
         return {item: code for code, item in enumerate(self._labels[0])}
 
     @cached_property
+    def _catalog(self) -> Catalog:
+        return Catalog(self.known_items())
+
+    @cached_property
     def _exact_types(self) -> set[type]:
         """The types whose values Arrow would hand back unchanged, so that the round trip can be skipped."""
         return set(map(type, self._labels[0][:1])) & {str, int}
 
     @cached_property
     def _roots(self) -> dict[tuple[Any, ...], int]:
-        return {tuple(row.values()): root for root, row in enumerate(self._groups.to_pylist())}
+        """Of every group that was mined; -1 for one with no rules."""
+        roots = {tuple(row.values()): root for root, row in enumerate(self._groups.to_pylist())}
+        return {tuple(row.values()): -1 for row in self._mined_groups.to_pylist()} | roots
 
 
 def checked_k(k: int | None) -> int | None:

@@ -13,8 +13,9 @@ from sparkmine.mining.baskets import ORIGIN
 from sparkmine.reading.source import with_columns
 from sparkmine.spark.cluster import on_executors
 from sparkmine.spark.columns import field_of, find_column
+from sparkmine.using.mined import Mined
 from sparkmine.using.recommender import Recommender, checked_k
-from sparkmine.using.rule_set import Mined, RuleSet
+from sparkmine.using.rule_set import RuleSet
 
 Compute = Callable[[Recommender, pa.RecordBatch], pa.Array]
 

@@ -2,25 +2,14 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import pyarrow as pa
 
 from sparkmine.errors import InputError
 from sparkmine.rules.columns import NAMES_OF
 from sparkmine.storage.saved import open_saved
-
-
-class Mined(Protocol):
-    """A result, in memory or saved."""
-
-    @property
-    def manifest(self) -> dict[str, Any]: ...
-
-    @property
-    def tables(self) -> list[str]: ...
-
-    def table(self, name: str) -> pa.Table: ...
+from sparkmine.using.mined import Mined, groups_of
 
 
 @dataclass(frozen=True)
@@ -29,14 +18,19 @@ class RuleSet:
     group_by: tuple[str, ...] = ()
     taxonomy: pa.Table | None = None
     exclude: tuple[Any, ...] = ()  # matters with a taxonomy: an excluded cola is no soft drink
+    groups: pa.Table | None = None
 
     @classmethod
     def of(cls, result: Mined) -> "RuleSet":
         options = result.manifest["options"]
         if options.get("rules") == "none":
             raise InputError("this result has no rules: it was mined with rules set to 'none'")
-        taxonomy = result.table("taxonomy") if "taxonomy" in result.tables else None
-        return cls(result.table("rules"), groups_of(result), taxonomy, tuple(options.get("exclude") or ()))
+        taxonomy, groups = (
+            result.table(name) if name in result.tables else None for name in ("taxonomy", "groups")
+        )
+        return cls(
+            result.table("rules"), groups_of(result), taxonomy, tuple(options.get("exclude") or ()), groups
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "RuleSet":
@@ -54,8 +48,3 @@ class RuleSet:
     @property
     def has_names(self) -> bool:
         return NAMES_OF["antecedent"] in self.table.column_names
-
-
-def groups_of(result: Mined) -> tuple[str, ...]:
-    """The columns that the result is grouped by."""
-    return tuple(result.manifest["options"].get("group_by") or ())

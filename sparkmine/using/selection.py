@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import OptionError
-from sparkmine.naming import Catalog, matches, nearest
+from sparkmine.naming import Catalog
 from sparkmine.rules.columns import NAMES_OF, SIDES
-from sparkmine.using.rule_set import Mined, groups_of
+from sparkmine.using.groups import find_groups, in_groups
+from sparkmine.using.mined import Mined
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Selection:
 
     def rows_of(self, result: Mined, name: str) -> pa.Table:
         """The chosen rows of the result's `rules` or `itemsets`."""
-        table = result.table(name)
+        table = in_groups(result.table(name), find_groups(result, self.group))
         lists = list(SIDES) if name == "rules" else ["items"]
         for column in (*self.floors, *(side for side in SIDES if getattr(self, side))):
             if column not in table.column_names:
@@ -36,8 +37,6 @@ class Selection:
         wanted = [(self.item, lists), (self.antecedent, ["antecedent"]), (self.consequent, ["consequent"])]
         tests = [_holding(table, columns, texts, name) for texts, columns in wanted if texts]
         tests += [pc.greater_equal(table[column], floor) for column, floor in self.floors.items()]
-        for column, values in find_groups(result, self.group).items():
-            tests.append(pc.is_in(table[column], pa.array(values, table[column].type)))
         return table.filter(reduce(pc.and_, tests)) if tests else table
 
     def __str__(self) -> str:
@@ -53,27 +52,6 @@ def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], wh
         found += catalog.find(text)
         if not catalog.find(text):
             warnings.warn(f"no {where} hold {text!r}{catalog.advice(text)}", stacklevel=2)
-    return found
-
-
-def find_groups(result: Mined, texts: Sequence[str]) -> dict[str, list[Any]]:
-    """By column, the values that `texts` spell. Each is COLUMN=VALUE; a lone column may go unnamed."""
-    group_by = groups_of(result)
-    if texts and not group_by:
-        raise OptionError("this result is not grouped: leave out --group")
-    found: dict[str, list[Any]] = {}
-    for text in texts:
-        column = next((name for name in group_by if text.lower().startswith(f"{name.lower()}=")), None)
-        if column is None and len(group_by) > 1:
-            raise OptionError(f"--group takes COLUMN=VALUE, where COLUMN is one of {', '.join(group_by)}")
-        column, spelling = (column, text[len(column) + 1 :]) if column else (group_by[0], text)
-        values = pc.unique(result.table("groups")[column]).to_pylist()
-        spellings = {"" if value is None else str(value): value for value in values}
-        alike = matches(spelling, list(spellings))
-        if len(alike) != 1:
-            near = ", ".join(map(repr, nearest(spelling, spellings, cutoff=0)))
-            raise OptionError(f"no group has {column} {spelling!r}; the nearest are {near}")
-        found.setdefault(column, []).append(list(spellings.values())[alike[0]])
     return found
 
 

@@ -2,7 +2,7 @@
 
 import gzip
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -86,6 +86,21 @@ def test_quantities_are_netted_as_a_plain_loop_does(spark, tmp_path, capsys, sou
     assert found == {key: sorted(items) for key, items in expected.items()}
     account = scan(baskets)[1]
     assert (account["rows_read"], account["rows_used"]) == (600, sum(bought.values()))
+    result = sm.mine(baskets, max_length=1, min_count=1)  # which nets in its own task
+    counts = {int(row["items"][0]): row["freq"] for row in result.table("itemsets").to_pylist()}
+    assert counts == Counter(item for *_, item in bought)
+    assert result.manifest["input"]["rows_dropped"] == account["rows_dropped"]
+
+
+def test_where_and_names_count_every_line_of_a_packed_receipt(spark, tmp_path, capsys):
+    lines = [f"{n // 4},{'ab'[n % 2]},1,{n // 4 % 3 or ''},{'old' if n < 20 else 'new'}" for n in range(36)]
+    path = write(tmp_path, "\n".join(["receipt,item,qty,week,name", *lines]))
+    baskets = sm.read_baskets(spark, path, **TILL, name_col="name", where="week > 1 OR receipt = 7")
+    baskets.explain()
+    assert RUN_LENGTH in capsys.readouterr().out
+    assert sorted(row["receipt"] for row in baskets.collect()) == ["2", "5", "7", "8"]
+    assert scan(baskets)[1]["rows_read"] == 16
+    assert dict(Source.of(baskets).names.collect()) == {"a": "new", "b": "new"}
 
 
 def test_files_are_matched_by_column_name_whatever_their_dialect(spark, tmp_path):

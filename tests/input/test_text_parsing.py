@@ -12,9 +12,11 @@ from sparkmine.errors import InputError
 from sparkmine.reading.fields import DROPPED, Drop, Field
 from sparkmine.reading.options import InputOptions
 from sparkmine.reading.text import values
+from sparkmine.reading.text.cells import _split_row
 from sparkmine.reading.text.head import head_of
 from sparkmine.reading.text.parse import END_OF_FILE, Parser
 from sparkmine.reading.text.sniff import Dialect, sniff_baskets, sniff_table
+from sparkmine.reading.text.splitting import split_lines
 
 FIELDS = {
     "receipt": Field("receipt", if_blank=Drop.NO_BASKET_KEY),
@@ -124,6 +126,16 @@ def test_whatever_the_csv_module_writes_is_read_back(rows, sep, quoting, size):
     found, _ = run(Dialect(sep, 0, tuple(fields), (3,)), fields, batches(lines_of(text.getvalue()), size))
     expected = [tuple(cell.strip() or None for cell in row) for row in rows]
     assert [row for row in found if any(row)] == [row for row in expected if any(row)]
+
+
+@settings(max_examples=500)
+@given(st.text('a ,\t"\\', min_size=1, max_size=9), st.sampled_from([",", "\t", " "]))
+def test_the_kernel_splits_as_the_grammar_does_or_leaves_the_line_to_it(line, sep):
+    cells, awkward = split_lines(pa.array(["", line])[1:], sep)
+    if line.strip() and not len(awkward):
+        expected, _ = _split_row(line.encode(), sep)
+        assert [cell.strip() for cell in cells[0].as_py()] == [cell.decode().strip() for cell in expected]
+    assert '"' in line or not len(awkward)
 
 
 @pytest.mark.parametrize("cell", ["rye bread,tea", '"rye bread,tea"'])

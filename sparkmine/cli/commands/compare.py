@@ -18,10 +18,11 @@ from sparkmine.cli.flags.inputs import (
 )
 from sparkmine.cli.flags.mining import mining_options, options_of
 from sparkmine.cli.flags.spark import spark_options
-from sparkmine.cli.output_file import decimal_comma_option, output_file, output_options, write_sheet
+from sparkmine.cli.output_file import decimal_comma_option, output_options, write_sheet
 from sparkmine.cli.progress import showing_progress
 from sparkmine.cli.session import spark_session
 from sparkmine.errors import OptionError
+from sparkmine.storage.single_file import output_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("before")
-@click.argument("after")
+@click.argument("after", required=False)
 @click.option("--before-where", metavar="SQL", help="Read only these rows of BEFORE.")
 @click.option("--after-where", metavar="SQL", help="Read only these rows of AFTER.")
 @click.option(
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="The highest corrected p-value of a change.",
 )
-@output_options("FILE.csv", required=False)
+@output_options(".csv", required=False)
 @decimal_comma_option
 @mining_options
 @taxonomy_option
@@ -47,8 +48,11 @@ if TYPE_CHECKING:
 @input_options
 @click.option("--top", type=click.IntRange(0), default=20, metavar="N", help="How many changes to print.")
 @spark_options
-def command(before: str, after: str, **flags: Any) -> None:
-    """Say which rules changed between the baskets in BEFORE and those in AFTER."""
+def command(before: str, after: str | None, **flags: Any) -> None:
+    """Say which rules changed between the baskets in BEFORE and those in AFTER, or two parts of BEFORE."""
+    if after is None and not (flags["before_where"] and flags["after_where"]):
+        raise OptionError("name a second input, or two parts of one with --before-where and --after-where")
+    after = after or before
     options, output = options_of(flags), flags["output"]
     sides = [(before, _narrowed(flags, "before_where")), (after, _narrowed(flags, "after_where"))]
     for path in check_inputs([before, after], flags):
@@ -57,14 +61,19 @@ def command(before: str, after: str, **flags: Any) -> None:
 
     with output_file(output, flags["overwrite"]) if output else nullcontext() as file:
         with showing_progress(flags["quiet"]), spark_session(flags, [before, after]) as spark:
+            from sparkmine.cli.summary import reconciliation
             from sparkmine.using.comparison import changes
 
             earlier, later = (read_inputs(spark, [path], own, options.group_by) for path, own in sides)
-            table = changes(earlier, later, options, flags["alpha"], **read_lookups(spark, flags))
+            table, manifests = changes(earlier, later, options, flags["alpha"], **read_lookups(spark, flags))
         group_by = table.column_names[: len(options.group_by)]
         if file:
             write_sheet(table, file, group_by, flags["decimal_comma"])
+    for side, manifest in zip(("Before", "After"), manifests, strict=True):
+        note(f"{side}: {manifest['baskets']:,} baskets from {reconciliation(manifest['input'])}")
     _print_changes(table, group_by, 0 if output == "-" else flags["top"])
+    if output:
+        note(f"Wrote every rule to {output}")
 
 
 def _narrowed(flags: Mapping[str, Any], name: str) -> dict[str, Any]:
@@ -81,7 +90,7 @@ def _print_changes(table: "pa.Table", group_by: Sequence[str], top: int) -> None
     counts |= {row["values"]: row["counts"] for row in pc.value_counts(table["change"]).to_pylist()}
     changed = len(table) - counts["steady"]
     if shown := min(top, changed):
-        numbers = [f"{side}_{name}" for name in ("freq", "confidence") for side in ("before", "after")]
+        numbers = [f"{side}_{name}" for name in ("support", "confidence") for side in ("before", "after")]
         print_table(table[:shown], [*group_by, "change", "antecedent", "consequent", *numbers], group_by)
     tally = ", ".join(f"{count:,} {change}" for change, count in counts.items())
     note(

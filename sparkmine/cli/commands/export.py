@@ -6,13 +6,14 @@ import click
 
 from sparkmine.cli.display import note
 from sparkmine.cli.flags import choosing
-from sparkmine.cli.output_file import decimal_comma_option, output_file, output_options, write_sheet
+from sparkmine.cli.output_file import decimal_comma_option, output_options, write_sheet
 from sparkmine.cli.progress import plain_warnings
+from sparkmine.storage.single_file import output_file
 
 
 @click.command()
 @click.argument("result", metavar="DIR")
-@output_options("FILE.csv")
+@output_options(".csv")
 @decimal_comma_option
 @choosing.filter_options
 @choosing.order_options
@@ -21,8 +22,8 @@ from sparkmine.cli.progress import plain_warnings
 def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limit: int, **flags: Any) -> None:
     """Write the rules or itemsets of a saved result as CSV for a spreadsheet."""
     from sparkmine.storage.saved import open_saved
+    from sparkmine.using.mined import groups_of
     from sparkmine.using.ranking import best_first
-    from sparkmine.using.rule_set import groups_of
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from sparkmine.cli.display import note, print_table
+from sparkmine.cli.flags.choosing import explain_barren_groups
 from sparkmine.cli.progress import plain_warnings
 from sparkmine.errors import OptionError
 
@@ -28,9 +29,10 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
     import pyarrow as pa
 
     from sparkmine.storage.saved import open_saved
+    from sparkmine.using.groups import find_groups, in_groups
     from sparkmine.using.recommender import Recommender
     from sparkmine.using.rule_set import RuleSet
-    from sparkmine.using.selection import Selection, find_groups, find_items, named_items
+    from sparkmine.using.selection import find_items, named_items
 
     saved = open_saved(result)
     rules = RuleSet.of(saved)
@@ -40,7 +42,9 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
             f"give the cart's group: {' '.join(f'--group {name}=VALUE' for name in rules.group_by)}"
         )
     if groups:
-        rules = replace(rules, table=Selection(group=groups).rows_of(saved, "rules"), group_by=())
+        rules = replace(rules, table=in_groups(rules.table, named), group_by=())
+    if not len(rules.table) and explain_barren_groups(saved, groups):
+        items = ()
 
     recommender = Recommender(rules)
     known = recommender.known_items()
@@ -51,6 +55,9 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
     if as_json:
         click.echo(json.dumps(rows, default=str))
     elif rows:
-        print_table(pa.Table.from_pylist(rows), ["item", "confidence", "lift", "antecedent"])
+        table = pa.Table.from_pylist([row | {"code": row["item"]} for row in rows])
+        print_table(
+            table, [*["code"] * rules.has_names, "item", "confidence", "lift", "antecedent"], ["code"]
+        )
     else:
         note("No rule offers anything for this cart.")

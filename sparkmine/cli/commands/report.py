@@ -6,18 +6,19 @@ import click
 
 from sparkmine.cli.display import note
 from sparkmine.cli.flags import choosing
-from sparkmine.cli.output_file import output_file, output_options
+from sparkmine.cli.output_file import output_options
 from sparkmine.cli.progress import plain_warnings
+from sparkmine.report import MAX_RULES
 
 
 @click.command()
 @click.argument("result", metavar="DIR")
-@output_options("FILE.html")
+@output_options(".html")
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option(
     "--max-rules",
     type=click.IntRange(4, 50_000),
-    default=4000,
+    default=MAX_RULES,
     show_default=True,
     metavar="N",
     help="The most rules that the page holds.",
@@ -28,12 +29,9 @@ def command(
     result: str, output: str, overwrite: bool, title: str | None, max_rules: int, **flags: Any
 ) -> None:
     """Write a saved result as an HTML report that works offline."""
-    from sparkmine.report.content import content_of
-    from sparkmine.report.page import page_of
+    from sparkmine.report.page import write_report
     from sparkmine.storage.saved import open_saved
 
     saved = open_saved(result)
-    content = content_of(saved, choosing.selection_of(flags), max_rules)
-    with output_file(output, overwrite) as file:
-        file.write(page_of({**content, "title": title}).encode())
-    note(f"Wrote a report with {len(content['rules']):,} of {saved.manifest['rules']:,} rules to {output}")
+    held = write_report(saved, output, overwrite, title, choosing.selection_of(flags), max_rules)
+    note(f"Wrote a report with {held:,} of {saved.manifest['rules']:,} rules to {output}")

@@ -20,8 +20,8 @@ from sparkmine.cli.progress import plain_warnings
 def command(result: str, limit: int, **flags: Any) -> None:
     """Print the best rules or itemsets of a saved result."""
     from sparkmine.storage.saved import open_saved
+    from sparkmine.using.mined import groups_of
     from sparkmine.using.ranking import best_first
-    from sparkmine.using.rule_set import groups_of
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)
@@ -32,6 +32,8 @@ def command(result: str, limit: int, **flags: Any) -> None:
         print_rules(shown, groups_of(saved), [*(saved.manifest["options"].get("measures") or ()), measure])
     elif len(shown):
         print_itemsets(shown, groups_of(saved))
+    elif name == "rules":
+        choosing.explain_barren_groups(saved, selection.group)
     filtered = f" {selection} ({saved.manifest[name]:,} in all)" if str(selection) else ""
     more = " --limit shows more." if len(shown) < len(chosen) else ""
     note(f"{len(shown):,} of {len(chosen):,} {name}{filtered}, by {measure}.{more}")

@@ -1,13 +1,15 @@
 """The flags with which `show`, `export` and `report` choose rows of a saved result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from sparkmine.cli.display import label, note
 from sparkmine.cli.flags import together
 
 if TYPE_CHECKING:
+    from sparkmine.using.mined import Mined
     from sparkmine.using.selection import Selection
 
 
@@ -51,6 +53,20 @@ def selection_of(flags: Mapping[str, Any]) -> "Selection":
 
 def table_and_measure(manifest: Mapping[str, Any], flags: Mapping[str, Any]) -> tuple[str, str]:
     """Which table the flags ask for, and its order. A run with no rules has only its itemsets to show."""
+    measure = "freq" if flags["sort"] == "baskets" else flags["sort"]  # as tables head that column
     if flags["itemsets"] or manifest["options"].get("rules") == "none":
-        return "itemsets", flags["sort"] or "freq"
-    return "rules", flags["sort"] or "lift"
+        return "itemsets", measure or "freq"
+    return "rules", measure or "lift"
+
+
+def explain_barren_groups(result: "Mined", texts: Sequence[str]) -> bool:
+    """If the named groups have no rules at all, say how small each is. Returns whether that is so."""
+    from sparkmine.using.groups import find_groups, in_groups, overview
+
+    groups = in_groups(overview(result), find_groups(result, texts)).to_pylist() if texts else []
+    if any(group["rules found"] for group in groups):
+        return False
+    for *keys, baskets, min_count, _ in map(dict.values, groups):
+        name = ", ".join(map(label, keys))
+        note(f"{name} has no rules: an itemset had to be in {min_count:,} of its {baskets:,} baskets.")
+    return bool(groups)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sparkmine.cli.flags import Decorator, settings_of, together
+from sparkmine.naming import flag
 from sparkmine.options import LOOKUPS
 from sparkmine.reading import paths as input_paths
-from sparkmine.reading.options import CHOICES, InputOptions, flag
+from sparkmine.reading.options import CHOICES, InputOptions
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -97,6 +98,6 @@ def _lookups(flags: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
-    keywords = {name: flags[name] for name in _OPTIONS}
+    keywords = {name: flags.get(name) for name in _OPTIONS}
     read_options = settings_of("--read-option", keywords.pop("read_option") or ())
     return {**keywords, "read_options": read_options}

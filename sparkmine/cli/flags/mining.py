@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from sparkmine.cli.flags import Decorator, together
+from sparkmine.naming import flag
 from sparkmine.options import CHOICES, Options
-from sparkmine.reading.options import flag
 from sparkmine.rules.measures import EXTRA
 
 _ANY_NUMBER = "all"

@@ -1,0 +1,39 @@
+"""One file on this machine, such as a report."""
+
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sparkmine.errors import OptionError
+
+
+@contextmanager
+def output_file(name: str, overwrite: bool) -> Iterator[BinaryIO]:
+    """A file that takes its name only once it is whole. A name that will not do is refused at once."""
+    if name == "-":
+        yield sys.stdout.buffer
+        return
+    if "://" in name:
+        raise OptionError("--output must be a file on this machine")
+    path = Path(name).expanduser().resolve()
+    if path.exists() and not path.is_file():
+        raise OptionError(f"{name} is not a file: --output takes a file's name")
+    if path.exists() and not overwrite:
+        raise OptionError(f"{name} exists: pass --overwrite (overwrite=True) to replace it")
+    draft = path.with_name(f".sparkmine-{uuid.uuid4().hex}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = draft.open("xb")
+    except OSError as error:
+        raise OptionError(f"cannot write {name}: {error.strerror}") from None
+    try:
+        with file:
+            yield file
+        if path.exists():
+            draft.chmod(path.stat().st_mode)  # a private file stays private
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
