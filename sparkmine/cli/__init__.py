@@ -22,6 +22,7 @@ COMMANDS = {
     "recommend": "Recommend items for a cart.",
     "compare": "Say which rules changed between two sets of baskets.",
     "generate": "Write seeded synthetic baskets, for benchmarks.",
+    "warm-up": "Make later commands on this machine start sooner.",
 }
 
 WRONG_CALL = 2
@@ -33,7 +34,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = f"{__name__}.commands.{cmd_name.replace('-', '_')}"
+        return import_module(module).command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,12 +1,18 @@
 """Settings for a local Spark, from what this machine or container allows."""
 
+import hashlib
 import math
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from sparkmine.caching import cache_folder
+
+COLLECTOR = "-XX:+UseParallelGC"
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
@@ -15,16 +21,25 @@ _SMALL_INPUT_BYTES = 4 * 2**20
 
 
 def local_settings(inputs: Sequence[str]) -> dict[str, str]:
-    java_options = ["-XX:+UseParallelGC"]
+    java_options = [COLLECTOR]
+    if (archive := class_archive()) and archive.exists():
+        java_options.append(f'"-XX:SharedArchiveFile={archive.as_posix()}"')
     if _is_small(inputs):  # the job ends before Java's optimising compiler would pay for itself
         java_options.append("-XX:TieredStopAtLevel=1")
     return {
         "spark.driver.memory": f"{max(600, int(memory() * _HEAP_SHARE) >> 20)}m",
         "spark.driver.maxResultSize": "0",
         "spark.driver.extraJavaOptions": " ".join(java_options),
+        "spark.python.daemon.module": "sparkmine.cli.daemon",
         "spark.sql.shuffle.partitions": str(4 * cores()),
         "spark.ui.enabled": "false",
     }
+
+
+def class_archive() -> Path | None:
+    """Where `warm-up` keeps Spark's classes for this environment. Java ignores them once out of date."""
+    folder = cache_folder()
+    return folder and folder / f"spark-{hashlib.sha256(os.fsencode(sys.prefix)).hexdigest()[:12]}.jsa"
 
 
 def cores() -> int:

@@ -7,18 +7,17 @@ may call those in `kernels` and those beside it.
 
 import hashlib
 import inspect
-import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import resources
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+
+from sparkmine.caching import cache_folder
 
 _numba: Any = numba  # its type hints lack the options and settings that are used here
 
@@ -48,23 +47,9 @@ def view(function: Function) -> Function:
 
 def _cached(function: Function, **options: bool) -> Function:
     compiled = _numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    if not _numba.config.DISABLE_JIT and _cache_folder():
+    if not _numba.config.DISABLE_JIT and cache_folder():
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
-
-
-@cache
-def _cache_folder() -> Path | None:
-    """The first place that this user owns and can write. Cached code is run, so no one else may own it."""
-    user = os.getuid() if hasattr(os, "getuid") else 0
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's raises)
-    for base in filter(os.path.isabs, (_numba.config.CACHE_DIR, home, tempfile.gettempdir())):
-        folder = Path(base, f"sparkmine-{user}")
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if folder.lstat().st_uid == user and os.access(folder, os.W_OK):
-                return folder
-    return None
 
 
 @cache
@@ -91,7 +76,7 @@ class _Locator(caching._CacheLocator):
         return cls(function, path)
 
     def get_cache_path(self) -> str:
-        return f"{_cache_folder()}/{self.get_source_stamp()}"
+        return f"{cache_folder()}/{self.get_source_stamp()}"
 
     def get_source_stamp(self) -> str:
         return _digest(self._function.__module__)

@@ -70,6 +70,6 @@ def _check_output(flags: Mapping[str, Any], sources: Sequence[str], spark: "Spar
 def _prepare() -> None:
     """Load what the run will need while the JVM starts. Any fault shows again when the run meets it."""
     with suppress(Exception):
-        from sparkmine.mining.warm_up import compile_kernels
+        from sparkmine.mining.precompiling import compile_kernels
 
         compile_kernels()
