@@ -21,7 +21,7 @@ _HEADINGS = {
     "min_count": "threshold",
 }
 _SHARES = ("support", "confidence")
-_UNLIMITED_WIDTH = 10_000
+_MOST_WRAPPED_ROWS = 500
 
 
 def print_rules(rules: "pa.Table", group_by: Sequence[str] = (), extra: Sequence[str] = ()) -> None:
@@ -38,13 +38,7 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
 
     Numbers are formatted as measures, except items and the columns in `labels`, such as a store's number.
     """
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    cells = []
+    headings, cells, on_the_right = [], [], []
     for column in dict.fromkeys(columns):
         values = table[column].to_pylist()
         is_measure = column not in (*labels, *NAMES_OF) and all(
@@ -57,14 +51,38 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
                 table[NAMES_OF[column]].to_pylist() if NAMES_OF.get(column) in table.column_names else values
             )
             cells.append([label(value, name) for value, name in zip(values, names, strict=True)])
-        heading = Text(printable(column if column in labels else _HEADINGS.get(column, column)))
-        shown.add_column(
-            heading, justify="right" if is_measure else "left", no_wrap=is_measure, overflow="fold"
-        )
+        headings.append(printable(column if column in labels else _HEADINGS.get(column, column)))
+        on_the_right.append(is_measure)
+    # Wrapping suits a screenful. In a file or a pipe each row stays on one line, which is also far quicker.
+    wraps = sys.stdout.isatty() and len(table) <= _MOST_WRAPPED_ROWS
+    (_print_wrapped if wraps else _print_aligned)(headings, cells, on_the_right)
+
+
+def _print_wrapped(headings: list[str], cells: list[list[str]], on_the_right: list[bool]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading, right in zip(headings, on_the_right, strict=True):
+        shown.add_column(Text(heading), justify="right" if right else "left", no_wrap=right, overflow="fold")
     for row in zip(*cells, strict=True):
         shown.add_row(*map(Text, row))
-    # In a file or a pipe each row stays on one line.
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(shown)
+    Console().print(shown)
+
+
+def _print_aligned(headings: list[str], cells: list[list[str]], on_the_right: list[bool]) -> None:
+    from rich.cells import cell_len
+
+    columns = []
+    for heading, own, right in zip(headings, cells, on_the_right, strict=True):
+        texts = [heading, *own]
+        lengths = [len(text) if text.isascii() else cell_len(text) for text in texts]
+        width, pad = max(lengths), str.rjust if right else str.ljust
+        columns.append([pad(text, width + len(text) - n) for text, n in zip(texts, lengths, strict=True)])
+    heading, *rows = map("   ".join, zip(*columns, strict=True))
+    click.echo("\n".join([heading, "-" * cell_len(heading), *rows]))
 
 
 def note(text: str) -> None:
@@ -87,6 +105,8 @@ def percent(share: float) -> str:
 
 def printable(text: str) -> str:
     """`text` on one line, with control codes spelt out and whatever the terminal cannot encode escaped."""
+    if text.isascii() and text.isprintable():
+        return text
     text = _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -52,8 +52,7 @@ class Intervals(NamedTuple):
         """Candidates: one for each bottom, with the union of its extras and no count."""
         index = SetIndex(self.bottoms)
         bottoms = self.bottoms.take(index.is_first)
-        pairs = np.unique(index.codes[self.extras.owners] << 32 | self.extras.items)
-        extras = Sets(offsets_of(np.bincount(pairs >> 32, minlength=bottoms.rows)), pairs.astype(np.int32))
+        extras = Sets.of_pairs(index.codes[self.extras.owners], self.extras.items, bottoms.rows)
         return Intervals(bottoms, extras, np.zeros(bottoms.rows, np.int64))
 
     def without(self, dropped: Array) -> "Intervals":

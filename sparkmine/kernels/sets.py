@@ -33,6 +33,13 @@ class Sets(NamedTuple):
         return cls(np.arange(0, items.size + 1, width, dtype=np.int64), items.astype(np.int32).ravel())
 
     @classmethod
+    def of_pairs(cls, owners: Array, items: Array, rows: int) -> "Sets":
+        """This many sets, where set `owners[k]` has `items[k]`. Pairs may repeat."""
+        pairs = np.sort(owners.astype(np.int64) << 32 | items)
+        pairs = pairs[runs_of(pairs)[:-1]]
+        return cls(offsets_of(np.bincount(pairs >> 32, minlength=rows)), pairs.astype(np.int32))
+
+    @classmethod
     def empty(cls, rows: int) -> "Sets":
         """This many empty sets."""
         return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32))

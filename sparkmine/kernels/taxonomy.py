@@ -22,17 +22,23 @@ class Taxonomy(NamedTuple):
         """From a table of `item` and `parent`. An item may have several parents."""
         edges = edges.drop_null()
         codes, items = factorize(pa.concat_arrays([whole(edges["item"]), whole(edges["parent"])]))
-        parents: dict[int, set[int]] = {item: set() for item in range(len(items))}
-        for child, parent in codes.reshape(2, -1).T.tolist():
-            parents[child].add(parent)
-        ancestors: dict[int, set[int]] = {}
+        children, parents = codes.reshape(2, -1)
+        categories, category_of = np.unique(parents, return_inverse=True)
+        # Products may be millions, so only the categories are walked one by one.
+        above: dict[int, set[int]] = {category: set() for category in categories.tolist()}
+        for child, parent in codes.reshape(2, -1).T[np.isin(children, categories)].tolist():
+            above[child].add(parent)
+        lineages: dict[int, set[int]] = {}
         try:
-            for item in TopologicalSorter(parents).static_order():
-                ancestors[item] = parents[item].union(*(ancestors[parent] for parent in parents[item]))
+            for category in TopologicalSorter(above).static_order():
+                lineages[category] = {category}.union(*map(lineages.__getitem__, above[category]))
         except CycleError as error:
             cycle = " -> ".join(repr(items[item].as_py()) for item in reversed(error.args[1]))
             raise InputError(f"the taxonomy has a cycle: {cycle}") from None
-        return cls(edges, items, Sets.of([*(ancestors[item] for item in parents), ()]), excluded)
+        gained = Sets.of(map(lineages.__getitem__, above)).take(category_of)
+        return cls(
+            edges, items, Sets.of_pairs(children[gained.owners], gained.items, len(items) + 1), excluded
+        )
 
     def extend(self, baskets: Sets, items: pa.Array) -> tuple[Sets, pa.Array]:
         """Unsorted baskets with their ancestors, some repeated, and their dictionary, which has grown."""
@@ -47,6 +53,4 @@ class Taxonomy(NamedTuple):
         """For each of these items, its ancestors and descendants among them."""
         above = self.ancestors.take(positions(items, self.items) % self.ancestors.rows)
         above = above.recode(positions(self.items, items))
-        order = np.argsort(above.items, kind="stable")
-        offsets = np.searchsorted(above.items[order], np.arange(len(items) + 1))
-        return above.union(Sets(offsets, above.owners[order].astype(np.int32)))
+        return above.union(Sets.of_pairs(above.items, above.owners, len(items)))

@@ -12,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.errors import InputError, OptionError
-from sparkmine.kernels.codes import decode, encode, factorize_rows, positions, row_positions, vocabulary_of
+from sparkmine.kernels.codes import (
+    decode,
+    encode,
+    factorize_rows,
+    positions,
+    row_positions,
+    vocabulary_of,
+    whole,
+)
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.kernels.taxonomy import Taxonomy
 from sparkmine.naming import Catalog
@@ -116,9 +124,13 @@ class Recommender:
     def _names_in(self, table: pa.Table, *sides: Sets) -> pa.Array:
         """By item, its name."""
         names = [chunk for side in SIDES for chunk in pc.list_flatten(table[NAMES_OF[side]]).chunks]
-        codes = pa.chunked_array([side.items for side in sides])
-        seen_at = pc.index_in(pa.array(np.arange(len(self.items)), pa.int32()), codes)
-        return pa.chunked_array(names, pa.string()).take(seen_at).combine_chunks()
+        codes = np.concatenate([side.items for side in sides])
+        seen_at = np.full(len(self.items), -1)
+        seen_at[codes] = np.arange(len(codes))
+        is_kept = np.zeros(len(codes), bool)
+        is_kept[seen_at[seen_at >= 0]] = True
+        kept = whole(pa.chunked_array(names, pa.string()).filter(is_kept))  # `take` would first join them all
+        return kept.take(pc.index_in(np.arange(len(self.items), dtype=np.int32), pa.array(codes[is_kept])))
 
     def _ancestors_in(self, rules: RuleSet) -> Sets:
         """By item, what else a cart holds by holding it."""

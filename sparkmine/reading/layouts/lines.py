@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from sparkmine.errors import InputError
+from sparkmine.naming import fold
 from sparkmine.reading.fields import DROPPED, RUN_LENGTH, Drop, Field
 from sparkmine.reading.layouts.rows import as_given, carried, count_dropped
 from sparkmine.reading.options import InputOptions
@@ -42,7 +43,9 @@ def read(table: Table, options: InputOptions) -> Source:
 
     # Dropped lines form groups of their own, which hold only a count. So one shuffle does it all.
     gather = "flatten(collect_list({}))" if is_packed else "collect_list({})"
-    groups = lines.groupBy(*keys, DROPPED).agg(
+    # Spark's sort is quick where the first key tells rows apart, and people name the receipt after the store.
+    finest = {fold(field.column): name for name, field in keys.items()}[fold(options.basket_col[-1])]
+    groups = lines.groupBy(*dict.fromkeys([finest, *keys]), DROPPED).agg(
         *(
             F.expr(gather.format(f"IF({DROPPED} IS NULL, {cell}, NULL)")).alias(name)
             for name, cell in lists.items()

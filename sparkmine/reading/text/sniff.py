@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sparkmine.errors import InputError
@@ -28,6 +29,19 @@ class Sniffed(NamedTuple):
     dialect: Dialect
     rows: list[Row]  # the first rows of data
     has_line_breaks: bool
+
+
+def sniff_tables(heads: Sequence[Head], options: InputOptions, wanted: Sequence[str]) -> list[Sniffed]:
+    """Files that start with the same header have the same separator, which spares trying the others."""
+    settled: dict[tuple[bytes, ...], InputOptions] = {}
+    sniffed = []
+    for head in heads:
+        first = tuple(head.lines[:1])
+        sniffed.append(sniff_table(head, settled.get(first, options), wanted))
+        sep, skip, header, _ = sniffed[-1].dialect
+        if first not in settled and skip == 1 and len(header or ()) > 1:
+            settled[first] = replace(options, sep=sep)
+    return sniffed
 
 
 def sniff_table(head: Head, options: InputOptions, wanted: Sequence[str]) -> Sniffed:

@@ -42,16 +42,18 @@ def _split(
         while at <= len(line):
             at = _skip_padding(line, at, sep)
             if at < len(line) and line[at] == _QUOTE:
-                at += 1
-                while at < len(line) and (line[at] != _QUOTE or _is_doubled(line, at)):
-                    text[end] = line[at]
-                    at, end = at + 1 + (line[at] == _QUOTE), end + 1
+                while True:
+                    copied = _copy_until(line[at + 1 :], _QUOTE, text[end:])
+                    at, end = at + 1 + copied, end + copied
+                    if at + 1 >= len(line) or line[at + 1] != _QUOTE:
+                        break
+                    text[end] = _QUOTE  # a doubled one
+                    at, end = at + 1, end + 1
                 at = at + 1 if sep == _SPACE else _skip_padding(line, at + 1, sep)
                 is_awkward[row] |= at > len(line) or (at < len(line) and not _separates(line[at], sep))
             else:
-                while at < len(line) and not _separates(line[at], sep):
-                    text[end] = line[at]
-                    at, end = at + 1, end + 1
+                copied = _copy_until(line[at:], sep, text[end:])
+                at, end = at + copied, end + copied
             cells += 1
             cell_ends[cells] = end
             at += 1
@@ -71,8 +73,12 @@ def _separates(byte: int, sep: int) -> bool:
 
 
 @inline
-def _is_doubled(line: Array, at: int) -> bool:
-    return at + 1 < len(line) and line[at + 1] == _QUOTE
+def _copy_until(source: Array, mark: int, out: Array) -> int:
+    for k in range(len(source)):
+        if _separates(source[k], mark):
+            return k
+        out[k] = source[k]
+    return len(source)
 
 
 @inline

@@ -21,7 +21,7 @@ from sparkmine.reading.text import values
 from sparkmine.reading.text.head import Head, is_wide, read_heads, wrong_encoding
 from sparkmine.reading.text.parse import END_OF_FILE, ITEMS, Parser
 from sparkmine.reading.text.runs import packing
-from sparkmine.reading.text.sniff import Dialect, Sniffed, sniff_baskets, sniff_table
+from sparkmine.reading.text.sniff import Dialect, Sniffed, sniff_baskets, sniff_table, sniff_tables
 from sparkmine.spark.cluster import on_executors
 from sparkmine.spark.columns import find_column
 
@@ -48,7 +48,7 @@ class TextTable:
             comments = [Drop.COMMENT] * any(each.dialect.sep == WHITESPACE for each in sniffed)
             self.drops = [Drop.BLANK_LINE, Drop.BAD_ROW, *comments]
         elif heads:
-            sniffed = [sniff_table(head, options, wanted) for head in heads]
+            sniffed = sniff_tables(heads, options, wanted)
             headers = dict.fromkeys(each.dialect.header or () for each in sniffed)
             self.columns = list({fold(name): name for header in headers for name in header if name}.values())
             self.drops = [Drop.BLANK_LINE, Drop.COMMENT, Drop.REPEATED_HEADER, Drop.BAD_ROW]
