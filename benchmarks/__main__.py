@@ -1,11 +1,12 @@
 """Run the benchmark suites, and write their tables into docs/performance.md."""
 
+import os
 import re
 from pathlib import Path
 
 import click
 
-from benchmarks import features, interfaces, kernels, miners, scale, start
+from benchmarks import data, features, interfaces, kernels, miners, scale, start
 from benchmarks.measuring import isolated, tabulate
 
 SUITES = {
@@ -31,6 +32,9 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 @click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)), metavar="[SUITE]...")
 @click.option("--write/--no-write", default=True, help="Whether to update the page.")
 def main(suites: tuple[str, ...], write: bool) -> None:
+    os.environ["NUMBA_CACHE_DIR"] = str(
+        data.FOLDER.resolve() / "cache"
+    )  # so a user's `warm-up` has no effect
     for name in suites or SUITES:
         table = isolated(tabulate, SUITES[name])
         click.echo(f"\n{name}\n\n{table}\n")

@@ -27,5 +27,8 @@ def cold_start() -> Iterator[Row]:
     base, bare = "a bare PySpark script", timed(partial(run_program, "python", "-c", BARE_SCRIPT)).seconds
     yield within(f"`sparkmine mine {baskets.name}`", timed(mine).seconds, base, bare, 1.3)
     yield within("the very first time", timed(first_time).seconds, base, bare, 2)
+    with tempfile.TemporaryDirectory() as cache:
+        run_program("sparkmine", "warm-up", NUMBA_CACHE_DIR=cache)
+        yield within("after `warm-up`", timed(partial(mine, NUMBA_CACHE_DIR=cache)).seconds, base, bare)
     submit = partial(run_program, "spark-submit", data.ROOT / "jobs" / "mine.py", baskets)
     yield within("by `spark-submit`", timed(submit).seconds, base, bare)

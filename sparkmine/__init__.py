@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sparkmine.using.comparison import compare
     from sparkmine.using.recommender import Recommender
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "OptionError",

@@ -77,3 +77,12 @@ def has_ended(process):
 def test_a_jvm_that_cannot_start_is_one_line(job, tmp_path):
     process = run(*SPARKMINE, "mine", *job, "--conf", "spark.driver.memory=lots", cwd=tmp_path, status=1)
     assert re.fullmatch(r"sparkmine: error: Spark did not start: .*lots.*\n", process.stderr)
+
+
+def test_after_a_warm_up_java_takes_sparks_classes_from_the_archive(job, tmp_path):
+    cache = tmp_path / "a cache"
+    run(*SPARKMINE, "warm-up", cwd=tmp_path, NUMBA_CACHE_DIR=cache)
+    log = "-Xlog:class+load:file=classes-%p.log"
+    run(*SPARKMINE, "profile", job[0], cwd=tmp_path, NUMBA_CACHE_DIR=cache, JAVA_TOOL_OPTIONS=log)
+    loaded = "".join(path.read_text() for path in tmp_path.glob("classes-*.log"))
+    assert "org.apache.spark.SparkContext source: shared objects file" in loaded
