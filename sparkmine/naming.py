@@ -7,12 +7,13 @@ from typing import Any
 
 
 class Catalog:
-    """Items, each with its name or None."""
+    """Items, each with a name or None. One may come with several."""
 
     def __init__(self, known: Iterable[tuple[Any, str | None]]) -> None:
-        self._by_code = {str(item): (item, name) for item, name in known}
+        self._by_code: dict[str, tuple[Any, str | None]] = {}
         self._by_name: dict[str, list[Any]] = {}
-        for item, name in self._by_code.values():
+        for item, name in dict.fromkeys(known):
+            self._by_code[str(item)] = item, name
             if name is not None:
                 self._by_name.setdefault(fold(name), []).append(item)
 

@@ -129,6 +129,7 @@ def test_groups_names_and_categories_are_recounted(spark):
         assert rule.consequent_names == ["Bun" if item == "4" else item for item in rule.consequent]
 
 
+@pytest.mark.filterwarnings("ignore:there are no baskets")
 def test_no_rules_give_an_empty_comparison(spark):
     changes = sm.compare(frame(spark, a=2), frame(spark))
     assert (changes.collect(), changes.columns[-2:]) == ([], ["p_value", "change"])

@@ -112,7 +112,8 @@ def test_items_keep_their_type(spark, kind, low, high):
 
 
 def test_no_baskets_give_empty_typed_results(spark):
-    result = sm.mine(frame(spark, [], "int"))
+    with pytest.warns(UserWarning, match="no baskets"):
+        result = sm.mine(frame(spark, [], "int"))
     assert (result.manifest["baskets"], result.rules.count()) == (0, 0)
     assert dict(result.itemsets.dtypes)["items"] == "array<int>"
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import sparkmine as sm
+from sparkmine.spark.cluster import is_connect
 from tests.made_up import run
 from tests.test_report import content_of
 
@@ -45,9 +46,55 @@ def test_a_group_needs_no_keep_and_an_item_goes_by_its_name(spark, result):
     assert result.manifest["input"]["rows_dropped"] == {"returned": 2}
 
 
-def test_names_outlive_a_filter(spark, baskets):
-    found = sm.mine(baskets.where("receipt != '0'").select("items"), containing="bun", max_length=1)
+def test_a_readers_baskets_lend_their_names_to_a_part_of_them(spark, baskets):
+    found = sm.mine(baskets.where("receipt != '0'"), item_names=baskets, containing="bun", max_length=1)
     assert found.table("itemsets")["names"].to_pylist() == [["BUN"]]
+
+
+def test_a_code_comes_before_a_name_and_an_item_answers_to_each_of_its_names(spark):
+    baskets = spark.sql("SELECT array('milk', 'm2', 'a') AS items")
+    names = spark.createDataFrame(
+        [("m2", "Milk"), ("a", "Apple"), ("a", "Pomme")], "item string, name string"
+    )
+    found = sm.mine(baskets, item_names=names, exclude=["milk", "Apple"])
+    assert found.table("itemsets")["items"].to_pylist() == [["m2"]]
+    taxonomy = spark.sql("SELECT 'm2' AS item, 'dairy' AS parent")
+    with pytest.raises(sm.OptionError, match="another's name"):
+        sm.mine(baskets, item_names=names, exclude="milk", taxonomy=taxonomy)
+
+
+def test_a_cart_may_name_a_product_that_is_in_no_rule(spark):
+    baskets = spark.createDataFrame([([1, 7],), ([2, 7],), ([9],)], "items array<int>")
+    names = spark.createDataFrame([(1, "Coke"), (7, "Crisps"), (9, "Caviar")], "item int, name string")
+    taxonomy = spark.createDataFrame([(1, 100), (2, 100)], "item int, parent int")
+    result = sm.mine(baskets, min_count=2, item_names=names, taxonomy=taxonomy)
+    assert [each.name for each in sm.Recommender(result).recommend(["Coke", "Caviar"])] == ["Crisps"]
+    assert result.evaluate(baskets).collect() == result.rules.collect()
+
+
+def test_a_renamed_product_is_excluded_on_both_sides_of_a_comparison(spark):
+    def month(postage):
+        lines = [(1, "T", "Tea"), (1, "B", "Bun"), (1, "P", postage)]
+        frame = spark.createDataFrame(lines, "receipt int, sku string, name string")
+        return sm.to_baskets(frame, basket_col="receipt", item_col="sku", name_col="name")
+
+    changes = sm.compare(month("Postage"), month("Carriage"), exclude="postage")
+    assert sorted(row.antecedent for row in changes.collect()) == [["B"], ["T"]]
+
+
+def test_cached_baskets_are_mined_as_they_were_cached(spark, tmp_path):
+    if is_connect(spark):
+        pytest.skip("only the server knows what is cached")
+    (tmp_path / "b.csv").write_text("a,b\na\n")
+    baskets = sm.read_baskets(spark, tmp_path / "b.csv").cache()
+    try:
+        baskets.count()
+        (tmp_path / "b.csv").write_text("y,z\ny\n")
+        assert sm.mine(baskets, min_count=2).table("itemsets")["items"].to_pylist() == [["a"]]
+        with pytest.raises(sm.InputError, match="keep="):
+            sm.mine(baskets, group_by="store")
+    finally:
+        baskets.unpersist()
 
 
 def test_carts_match_whatever_the_case_of_their_columns_and_names(spark, result, baskets):

@@ -1,4 +1,4 @@
-"""What `sparkmine mine` prints when it is done."""
+"""What the commands print about a run: what became of the input, and what was found."""
 
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any

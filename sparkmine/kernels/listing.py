@@ -23,6 +23,8 @@ class Itemsets(NamedTuple):
 
     @classmethod
     def concat(cls, parts: "list[Itemsets]") -> "Itemsets":
+        if len(parts) == 1:
+            return parts[0]
         counts = np.concatenate([np.empty(0, np.int64), *(part.counts for part in parts)])
         return cls(Sets.concat([part.sets for part in parts]), counts)
 

@@ -20,7 +20,7 @@ class Taxonomy(NamedTuple):
     @classmethod
     def of(cls, edges: pa.Table, excluded: pa.Array) -> "Taxonomy":
         """From a table of `item` and `parent`. An item may have several parents."""
-        edges = edges.drop_null()
+        edges = edges.select(["item", "parent"]).drop_null()
         codes, items = factorize(pa.concat_arrays([whole(edges["item"]), whole(edges["parent"])]))
         children, parents = codes.reshape(2, -1)
         categories, category_of = np.unique(parents, return_inverse=True)

@@ -45,7 +45,7 @@ class Baskets:
                 f"column {field.name} is {field.dataType.simpleString()}, not an array of strings, numbers "
                 "or another atomic type: make baskets of it with to_baskets"
             )
-        keys = tuple(field_of(frame, name, ORIGIN) for name in group_by)
+        keys = tuple(key_of(frame, name) for name in group_by)
         for key in keys:
             if not is_atomic(key.dataType):
                 raise InputError(f"cannot group by {key.name}, which is {key.dataType.simpleString()}")
@@ -57,6 +57,7 @@ class Baskets:
         """With a taxonomy. Items keep their type or, where categories have no such form, become text."""
         if edges is None:
             return self
+        edges = edges.select(["item", "parent"])
         try:
             edges = edges.cast(pa.schema(dict.fromkeys(edges.column_names, self.item_type)))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -79,3 +80,11 @@ class Baskets:
 
     def _as_text(self) -> "Baskets":
         return replace(self, items=self.items.cast(ArrayType(StringType())), item_type=pa.string())
+
+
+def key_of(frame: DataFrame, name: str) -> StructField:
+    """A column that the baskets are grouped by."""
+    try:
+        return field_of(frame, name, ORIGIN)
+    except InputError as error:
+        raise InputError(f"{error} (read_baskets and to_baskets carry a column along with keep=)") from None

@@ -15,7 +15,7 @@ from sparkmine.passes.recount import recount_pass
 _PASS_ENTRIES = 20_000_000  # candidates go to the tasks in one message, which Spark Connect caps at 128 MiB
 
 
-def find_groups(data: Dataset, keys: pa.Table) -> Array:
+def group_numbers(data: Dataset, keys: pa.Table) -> Array:
     """The number of each row's group, or -1. With no columns, every row is in the one group."""
     known = data.tally.keys
     if not known.column_names:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkmine.kernels.codes import Column, positions, vocabulary_of, whole
+from sparkmine.kernels.codes import Column, positions, whole
 from sparkmine.naming import Catalog
 from sparkmine.options import ITEM_LISTS, Options
 from sparkmine.passes.encode import Tally
@@ -52,24 +52,18 @@ def top_items(tally: Tally, lookup: pa.Table | None) -> list[dict[str, Any]]:
     return (top if names is None else top.append_column("name", names)).to_pylist()
 
 
-def by_code(options: Options, names: pa.Table | None, edges: pa.Table | None) -> Options:
-    """The options, with the items that they list by name replaced by their codes."""
+def by_code(options: Options, names: pa.Table | None, *codes: Column) -> Options:
+    """The options, with each listed name that is none of the known `codes` replaced by its items."""
     if names is None or not any(getattr(options, option) for option in ITEM_LISTS):
         return options
-    unnamed = (
-        [] if edges is None else [(item, None) for item in vocabulary_of(*map(_as_text, edges)).tolist()]
-    )
-    catalog = Catalog(
-        [*unnamed, *zip(names["item"].to_pylist(), _as_text(names["name"]).to_pylist(), strict=True)]
-    )
-
-    def codes(value: Any) -> list[Any]:
-        found = catalog.find(value) if isinstance(value, str) else []
-        return [value] if not found or str(found[0]) == value else found
-
-    lists: dict[str, Any] = {
-        option: [code for value in getattr(options, option) for code in codes(value)] for option in ITEM_LISTS
-    }
+    catalog = Catalog(zip(names["item"].to_pylist(), _as_text(names["name"]).to_pylist(), strict=True))
+    lists: dict[str, Any] = {option: [] for option in ITEM_LISTS}
+    for option, items in lists.items():
+        listed = getattr(options, option)
+        found = [positions(listed_items(listed, each.type), each) >= 0 for each in (names["item"], *codes)]
+        for value, is_code in zip(listed, np.any(found, axis=0), strict=True):
+            named = [] if is_code or not isinstance(value, str) else catalog.named(value)
+            items += named or [value]
     return replace(options, **lists)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sparkmine import __version__
 from sparkmine.kernels.antichains import unrelated
-from sparkmine.kernels.codes import positions
+from sparkmine.kernels.codes import positions, whole
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.search import UNLIMITED
 from sparkmine.kernels.sets import Array
@@ -65,7 +65,12 @@ class Job:
         tables = Finish(lattices, self._question, self._refusals).tables(layout, self._data.phases)
         if self._options.group_by:
             tables["groups"] = layout.groups(np.array(list(self._min_counts.values()), np.int64))
-        return tables | ({"taxonomy": self._taxonomy.edges} if self._taxonomy else {})
+        if self._taxonomy:
+            # Named, so that a cart can name a product that is in no rule, and still get its category.
+            edges = self._taxonomy.edges
+            names = names_of(whole(edges["item"]), self._names)
+            tables["taxonomy"] = edges if names is None else edges.append_column("name", names)
+        return tables
 
     def manifest(self, tables: Mapping[str, pa.Table]) -> dict[str, Any]:
         items = {

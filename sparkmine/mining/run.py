@@ -12,7 +12,7 @@ from sparkmine.errors import OptionError
 from sparkmine.mining.baskets import Baskets
 from sparkmine.mining.items import by_code
 from sparkmine.mining.job import Job
-from sparkmine.mining.lookups import read_lookup, read_names
+from sparkmine.mining.lookups import Lookup, read_lookup, read_names
 from sparkmine.mining.tables import RESULT_COLUMNS
 from sparkmine.options import Options
 from sparkmine.passes.dataset import Dataset
@@ -27,16 +27,21 @@ class Run(NamedTuple):
 
 @contextmanager
 def mined(
-    frame: DataFrame, options: Options, taxonomy: DataFrame | None = None, item_names: DataFrame | None = None
+    frame: DataFrame, options: Options, taxonomy: Lookup = None, item_names: Lookup = None
 ) -> Iterator[Run]:
     """A finished run. Its encoded baskets stay on the executors until the context ends."""
     _check(options, has_taxonomy=taxonomy is not None)
     with plain_errors():
         baskets = Baskets.of(frame, options.items_col, options.group_by)
         edges, names = read_lookup("taxonomy", taxonomy), read_names(item_names, baskets.source)
-        options = by_code(options, names, edges)
-        baskets = baskets.under(edges, options.exclude)
+        # A taxonomy must know what is excluded before the scan shows which items there are.
+        categories = [] if edges is None else edges.columns
+        excluded = () if edges is None else by_code(options, names, *categories).exclude
+        baskets = baskets.under(edges, excluded)
         with baskets.encoded(options.scratch_dir) as data:
+            options = by_code(options, names, data.tally.items, *categories)
+            if edges is not None and options.exclude != excluded:
+                raise OptionError("exclude has one item's code that is another's name: add it to item_names")
             job = Job(data, options, baskets.taxonomy, names)
             notes = job.warnings()
             for note in notes:

@@ -16,9 +16,10 @@ from sparkmine.reading import paths as input_paths
 from sparkmine.reading.fields import DROPPED, Field
 from sparkmine.reading.files import Files
 from sparkmine.reading.formats import open_table
+from sparkmine.reading.frame_table import FrameTable
 from sparkmine.reading.layouts import attributes, baskets, lines
 from sparkmine.reading.options import InputOptions
-from sparkmine.reading.table import FrameTable, Table
+from sparkmine.reading.table import Table
 from sparkmine.spark.columns import check_frame, quoted
 from sparkmine.spark.failures import plain_errors
 

@@ -10,9 +10,10 @@ from pyspark.sql import DataFrame
 from sparkmine import urls
 from sparkmine.errors import InputError
 from sparkmine.reading.files import Files
+from sparkmine.reading.frame_table import FrameTable
 from sparkmine.reading.json_lines import open_json_lines
 from sparkmine.reading.options import InputOptions
-from sparkmine.reading.table import FrameTable, Table, file_name
+from sparkmine.reading.table import Table, file_name
 from sparkmine.reading.text.head import COMPRESSED
 from sparkmine.reading.text.table import TextTable
 

@@ -11,8 +11,9 @@ from sparkmine.errors import InputError
 from sparkmine.naming import fold
 from sparkmine.reading.fields import DROPPED, Drop
 from sparkmine.reading.files import Files
+from sparkmine.reading.frame_table import FrameTable
 from sparkmine.reading.options import InputOptions
-from sparkmine.reading.table import FrameTable, bad_row, file_name
+from sparkmine.reading.table import bad_row, file_name
 from sparkmine.reading.text.head import Head, read_heads, wrong_encoding
 from sparkmine.spark.columns import quoted
 

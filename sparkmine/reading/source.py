@@ -1,6 +1,5 @@
 """What a reader knows about its baskets, for `mine` to account for in the same scan."""
 
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ from sparkmine.spark.cluster import BatchFunction
 
 USED = "_rows_used"
 COUNTERS = {reason: f"_rows_{reason.name.lower()}" for reason in Drop}
-_NAMES = "_sparkmine_names"
 
 
 class LastStep(NamedTuple):
@@ -44,22 +42,13 @@ class Source:
 
     @classmethod
     def of(cls, baskets: DataFrame) -> "Source":
-        if source := vars(baskets).get("_sparkmine_source"):
-            return source
-        known = vars(baskets.sparkSession).get(_NAMES, {})
-        tokens = (field.metadata.get(_NAMES) for field in baskets.schema)
-        return cls(baskets, names=next((known[token] for token in tokens if token in known), None))
+        source = vars(baskets).get("_sparkmine_source") or cls(baskets)
+        if vars(baskets).get("is_cached"):  # whoever cached them wants these rows, and no second parsing
+            return cls(baskets, paths=source.paths, names=source.names)
+        return source
 
     def attach(self, baskets: DataFrame) -> DataFrame:
-        """Mark `baskets` as this source's.
-
-        A DataFrame derived from it holds other rows, and has no mark. The names still apply to it, so the
-        session keeps them, under a token in the metadata of `items`.
-        """
-        if self.names is not None:
-            token = uuid.uuid4().hex
-            vars(baskets.sparkSession).setdefault(_NAMES, {})[token] = self.names
-            baskets = baskets.withMetadata("items", {_NAMES: token})
+        """Mark `baskets` as this source's. A DataFrame derived from it holds other rows, and has no mark."""
         vars(baskets)["_sparkmine_source"] = self
         return baskets
 

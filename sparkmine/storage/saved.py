@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -40,9 +39,9 @@ class Saved:
     def tables(self) -> list[str]:
         return list(self.files)
 
-    def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+    def table(self, name: str) -> pa.Table:
         try:
-            return pq.ParquetFile(self.files[name], page_checksum_verification=True).read(columns)
+            return pq.ParquetFile(self.files[name], page_checksum_verification=True).read()
         except (OSError, pa.ArrowInvalid) as error:
             raise InputError(f"the {name} in {self.location} are damaged: {error}") from None
 

@@ -12,11 +12,13 @@ from sparkmine.kernels.codes import encode, factorize_rows, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.sets import Array
 from sparkmine.mining.baskets import Baskets
+from sparkmine.mining.lookups import read_lookup, read_names
 from sparkmine.mining.run import Run, mined
 from sparkmine.options import Options
 from sparkmine.rules.changes import CHANGES, judge
 from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.measures import measure_columns
+from sparkmine.spark.failures import plain_errors
 from sparkmine.spark.frames import to_frame
 from sparkmine.using.evaluation import recount
 from sparkmine.using.rule_set import RuleSet
@@ -40,12 +42,22 @@ def compare(
     return to_frame(before.sparkSession, table)
 
 
+@plain_errors()
 def changes(
-    before: DataFrame, after: DataFrame, options: Options, alpha: float, **lookups: DataFrame | None
+    before: DataFrame,
+    after: DataFrame,
+    options: Options,
+    alpha: float,
+    taxonomy: DataFrame | None = None,
+    item_names: DataFrame | None = None,
 ) -> tuple[pa.Table, list[dict[str, Any]]]:
     """The table of `compare`, and the manifests of its two runs."""
-    _check(before, after, options, alpha)
-    with mined(before, options, **lookups) as earlier, mined(after, options, **lookups) as later:
+    sides = _checked(before, after, options, alpha)
+    # Both get the same names, so that a product that was renamed is excluded from both, or from neither.
+    found = [read_names(item_names, side.source) for side in sides[: 2 if item_names is None else 1]]
+    names = [each for each in found if each is not None]
+    lookups = read_lookup("taxonomy", taxonomy), pa.concat_tables(names) if names else None
+    with mined(before, options, *lookups) as earlier, mined(after, options, *lookups) as later:
         rules, in_before, in_after = _united(earlier, later)
         counts = dict(zip(("before", "after"), recount(rules, earlier.data, later.data), strict=True))
     change, p_value = judge(counts["before"], counts["after"], in_before, in_after, alpha)
@@ -58,7 +70,7 @@ def changes(
     return pa.table(columns).take(np.argsort(p_value, kind="stable")), [earlier.manifest, later.manifest]
 
 
-def _check(before: DataFrame, after: DataFrame, options: Options, alpha: float) -> None:
+def _checked(before: DataFrame, after: DataFrame, options: Options, alpha: float) -> list[Baskets]:
     if not isinstance(alpha, Real) or not 0 < alpha < 1:
         raise OptionError(f"alpha must be between 0 and 1, not {alpha!r}")
     if options.rules == "none":
@@ -72,6 +84,7 @@ def _check(before: DataFrame, after: DataFrame, options: Options, alpha: float) 
     ]
     if kinds[0] != kinds[1]:
         raise InputError(f"before has {kinds[0]} but after has {kinds[1]}: cast one to match the other")
+    return sides
 
 
 def _united(earlier: Run, later: Run) -> tuple[RuleSet, Array, Array]:

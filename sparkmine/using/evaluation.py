@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from sparkmine.kernels.codes import encode, vocabulary_of
 from sparkmine.kernels.sets import Sets
 from sparkmine.mining.baskets import Baskets
-from sparkmine.mining.counting import count_itemsets, find_groups
+from sparkmine.mining.counting import count_itemsets, group_numbers
 from sparkmine.passes.dataset import Dataset
 from sparkmine.reading.source import with_columns
 from sparkmine.rules.columns import SIDES
@@ -39,7 +39,7 @@ def recount(rules: RuleSet, *datasets: Dataset) -> list[Counts]:
     left, right = (encode(rules.table[side], items) for side in SIDES)
     itemsets, found = Sets.concat([left.union(right), left, right]), []
     for data in datasets:
-        groups = find_groups(data, rules.table.select(rules.group_by))
+        groups = group_numbers(data, rules.table.select(rules.group_by))
         counts = count_itemsets(data, itemsets, items, np.tile(groups, 3))
         found.append(Counts(np.append(data.sizes, 0)[groups], *np.split(counts, 3)))
     return found

@@ -48,11 +48,14 @@ class Recommender:
         rules = result if isinstance(result, RuleSet) else RuleSet.of(result)
         table = rules.table
         self.items = vocabulary_of(
-            *(table[side] for side in SIDES), *(rules.taxonomy.columns if rules.taxonomy else ())
+            *(table[side] for side in SIDES), *(rules.taxonomy.columns[:2] if rules.taxonomy else ())
         )
         self._spells_numbers = rules.spells_numbers
         self._antecedents, consequents = (encode(table[side], self.items) for side in SIDES)
         self._names = self._names_in(table, self._antecedents, consequents) if rules.has_names else None
+        if self._names is not None and rules.taxonomy and "name" in rules.taxonomy.column_names:
+            rows = pc.index_in(self.items, whole(rules.taxonomy["item"]))
+            self._names = pc.coalesce(self._names, whole(rules.taxonomy["name"]).take(rows))
         self._ancestors = self._ancestors_in(rules)
 
         self.group_by = rules.group_by
@@ -165,8 +168,10 @@ class Recommender:
         return [self._codes.get(item, -1) for item in items]
 
     def _by_name(self, item: Any) -> list[Any]:
-        named = self._catalog.named(item) if isinstance(item, str) and item not in self._codes else []
-        return named or [item]
+        """The items that a text spells or names: none, if they are in no rule."""
+        if not isinstance(item, str) or item in self._codes:
+            return [item]
+        return self._catalog.find(item)
 
     def _root_of(self, group: Any) -> int:
         if not self.group_by and group is None:

@@ -9,8 +9,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type
 
 from sparkmine.errors import InputError
-from sparkmine.mining.baskets import ORIGIN
-from sparkmine.reading.source import with_columns
+from sparkmine.mining.baskets import ORIGIN, key_of
 from sparkmine.spark.cluster import on_executors
 from sparkmine.spark.columns import field_of, find_column
 from sparkmine.using.mined import Mined
@@ -25,7 +24,6 @@ def recommend(
 ) -> DataFrame:
     rules = RuleSet.of(result)
     items_col = items_column(result, carts, items_col)
-    carts = with_columns(carts, rules.group_by)
     item = from_arrow_type(rules.item_type, True)
     offer = T.StructType().add("item", item).add("confidence", "double").add("lift", "double")
     offer.add("antecedent", T.ArrayType(item))
@@ -69,7 +67,7 @@ def check_baskets(rules: RuleSet, baskets: DataFrame, items_col: str) -> None:
     wanted = {name: from_arrow_type(rules.table[name].type, True) for name in rules.group_by}
     wanted[items_col] = T.ArrayType(from_arrow_type(rules.item_type, True))
     for name, kind in wanted.items():
-        found = field_of(baskets, name, ORIGIN).dataType
+        found = (field_of(baskets, name, ORIGIN) if name == items_col else key_of(baskets, name)).dataType
         numbers = name == items_col and rules.spells_numbers and _comparable(found, T.ArrayType(T.LongType()))
         if not (numbers or _comparable(found, kind)):
             raise InputError(

@@ -55,7 +55,7 @@ def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], wh
     return found
 
 
-def named_items(table: pa.Table, columns: Sequence[str]) -> list[tuple[Any, str | None]]:
+def _named_items(table: pa.Table, columns: Sequence[str]) -> list[tuple[Any, str | None]]:
     """The distinct items in these list columns, each with its name if it has one."""
     known: dict[Any, str | None] = {}
     for column in columns:
@@ -73,7 +73,7 @@ def named_items(table: pa.Table, columns: Sequence[str]) -> list[tuple[Any, str 
 def _holding(table: pa.Table, columns: Sequence[str], texts: Sequence[str], name: str) -> pa.Array:
     where = name if len(columns) > 1 or name == "itemsets" else f"{columns[0]}s"
     wanted = pa.array(
-        find_items(texts, named_items(table, columns), where), table[columns[0]].type.value_type
+        find_items(texts, _named_items(table, columns), where), table[columns[0]].type.value_type
     )
     holds = np.zeros(len(table), bool)
     for column in columns if len(wanted) else ():

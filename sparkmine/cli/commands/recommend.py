@@ -32,7 +32,7 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
     from sparkmine.using.groups import find_groups, in_groups
     from sparkmine.using.recommender import Recommender
     from sparkmine.using.rule_set import RuleSet
-    from sparkmine.using.selection import find_items, named_items
+    from sparkmine.using.selection import find_items
 
     saved = open_saved(result)
     rules = RuleSet.of(saved)
@@ -47,10 +47,7 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
         items = ()
 
     recommender = Recommender(rules)
-    known = recommender.known_items()
-    if rules.taxonomy and rules.has_names:  # an item in no rule still brings its category
-        known += named_items(saved.table("itemsets"), ["items"])
-    found = recommender.recommend(find_items(items, known, "rules"), k)
+    found = recommender.recommend(find_items(items, recommender.known_items(), "rules"), k)
     rows = [recommendation._asdict() for recommendation in found]
     if as_json:
         click.echo(json.dumps(rows, default=str))

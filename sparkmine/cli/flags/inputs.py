@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # With any of these set, a path with no scheme may lie on the cluster's file system.
 _CLUSTER_SIGNS = ("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_REMOTE", "PYSPARK_GATEWAY_PORT")
-_PATHLESS_FORMATS = ("table", "jdbc")
 
 
 def _option(name: str, text: str, *, switch: bool = False, **settings: Any) -> tuple[str, Decorator]:
@@ -67,7 +66,8 @@ def check_inputs(paths: Sequence[str], flags: Mapping[str, Any]) -> list[str]:
     Returns all that will be read: these paths, and those of the taxonomy and the names.
     """
     lookups = list(_lookups(flags).values())
-    files = lookups if InputOptions.of(_keywords(flags)).format in _PATHLESS_FORMATS else [*paths, *lookups]
+    is_named_format = InputOptions.of(_keywords(flags)).format is not None  # its inputs may be tables
+    files = lookups if is_named_format else [*paths, *lookups]
     if files and not any(map(os.environ.get, _CLUSTER_SIGNS)):
         for path in input_paths.as_list(files):
             input_paths.check_local(path)
