@@ -5,20 +5,18 @@ const GRAPH_ITEMS = 20;
 const LABEL_LETTERS = 24;
 const STEPS = 400;
 
-/** `rules` come highest lift first. A bundle of four items makes many rules, and would fill the graph. */
+/** `rules` come highest lift first. Each must bring a new item, or one bundle's many rules would fill the graph. */
 function strongest(rules) {
-  const [chosen, items] = [new Map(), new Set()];
+  const [chosen, items] = [[], new Set()];
   let edges = 0;
   for (const rule of rules) {
-    const key = JSON.stringify([...rule.codes].sort());
-    const addsNothing = rule.codes.length > 2 && rule.codes.every((code) => items.has(code));
-    if (chosen.has(key) || addsNothing) continue;
-    chosen.set(key, rule);
+    if (rule.codes.every((code) => items.has(code))) continue;
+    chosen.push(rule);
     edges += rule.codes.length;
     for (const code of rule.codes) items.add(code);
     if (edges >= GRAPH_EDGES || items.size >= GRAPH_ITEMS) break;
   }
-  return [...chosen.values()];
+  return chosen;
 }
 
 /** Nodes are boxes, with half their width and height in pixels. */
