@@ -29,6 +29,7 @@ class Baskets:
     items: Column
     item_type: pa.DataType
     keys: tuple[StructField, ...]
+    phases: Phases
     taxonomy: Taxonomy | None = None
 
     @classmethod
@@ -50,7 +51,8 @@ class Baskets:
             if not is_atomic(key.dataType):
                 raise InputError(f"cannot group by {key.name}, which is {key.dataType.simpleString()}")
         element = field.dataType.elementType
-        baskets = cls(Source.of(frame), column_of(field), arrow_type(element), keys)
+        phases = Phases(partial(cluster.described, frame.sparkSession))
+        baskets = cls(Source.of(frame), column_of(field), arrow_type(element), keys, phases)
         return baskets._as_text() if isinstance(element, NullType) else baskets
 
     def under(self, edges: pa.Table | None, exclude: Sequence[object]) -> "Baskets":
@@ -75,8 +77,7 @@ class Baskets:
         encoded = Messages.written(
             frame, lambda batches: encoder(finish(batches)), cores if is_local else None
         )
-        phases = Phases(partial(cluster.described, frame.sparkSession))
-        return dataset_of(encoded, encoder.nothing(), cores, scratch_dir, phases)
+        return dataset_of(encoded, encoder.nothing(), cores, scratch_dir, self.phases)
 
     def _as_text(self) -> "Baskets":
         return replace(self, items=self.items.cast(ArrayType(StringType())), item_type=pa.string())

@@ -6,6 +6,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkmine.errors import OptionError
+from sparkmine.mining.baskets import Baskets
 from sparkmine.options import LOOKUPS
 from sparkmine.reading.source import Source
 from sparkmine.spark.columns import column_of, field_of, find_column
@@ -29,10 +30,13 @@ def read_lookup(option: str, frame: Lookup) -> pa.Table | None:
     return table.rename_columns(wanted).drop_null()
 
 
-def read_names(given: Lookup, source: Source) -> pa.Table | None:
+def read_names(given: Lookup, baskets: Baskets) -> pa.Table | None:
     """The names that were given, or else those in the input. A reader's baskets stand for their names."""
     if given is None:
-        given = source.names
+        given = baskets.source.names
     elif hasattr(given, "sparkSession") and (lent := Source.of(given).names) is not None:
         given = lent
-    return read_lookup("item_names", given)
+    if not hasattr(given, "sparkSession"):
+        return read_lookup("item_names", given)
+    with baskets.phases("names"):  # those in the input take a whole scan
+        return read_lookup("item_names", given)

@@ -29,7 +29,7 @@ def profile(
     `itemsets`, whose `accuracy` is "exact", "about" (from a sample) or "over".
     """
     checked = Baskets.of(baskets, items_col)
-    names = read_names(item_names, checked.source)
+    names = read_names(item_names, checked)
     with checked.encoded(scratch_dir) as data:
         return {
             "input": checked.source.account(data.tally.totals),

@@ -33,7 +33,7 @@ def mined(
     _check(options, has_taxonomy=taxonomy is not None)
     with plain_errors():
         baskets = Baskets.of(frame, options.items_col, options.group_by)
-        edges, names = read_lookup("taxonomy", taxonomy), read_names(item_names, baskets.source)
+        edges, names = read_lookup("taxonomy", taxonomy), read_names(item_names, baskets)
         # A taxonomy must know what is excluded before the scan shows which items there are.
         categories = [] if edges is None else edges.columns
         excluded = () if edges is None else by_code(options, names, *categories).exclude

@@ -54,7 +54,7 @@ def changes(
     """The table of `compare`, and the manifests of its two runs."""
     sides = _checked(before, after, options, alpha)
     # Both get the same names, so that a product that was renamed is excluded from both, or from neither.
-    found = [read_names(item_names, side.source) for side in sides[: 2 if item_names is None else 1]]
+    found = [read_names(item_names, side) for side in sides[: 2 if item_names is None else 1]]
     names = [each for each in found if each is not None]
     lookups = read_lookup("taxonomy", taxonomy), pa.concat_tables(names) if names else None
     with mined(before, options, *lookups) as earlier, mined(after, options, *lookups) as later:
