@@ -49,8 +49,8 @@ def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], wh
     """The items that `texts` spell or name, among `known` pairs of item and name. Warns of the rest."""
     catalog, found = Catalog(known), []
     for text in texts:
-        found += catalog.find(text)
-        if not catalog.find(text):
+        found += (items := catalog.find(text))
+        if not items:
             warnings.warn(f"no {where} hold {text!r}{catalog.advice(text)}", stacklevel=2)
     return found
 

@@ -1,11 +1,24 @@
 """The flags that several commands share, a group to a module."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import click
+
 from sparkmine.errors import OptionError
+from sparkmine.naming import flag
 
 Decorator = Callable[[Any], Any]
+
+
+def optional(
+    name: str, text: str, choices: Mapping[str, Sequence[str]], *, switch: bool = False, **settings: Any
+) -> Decorator:
+    """The flag of an option. It is None unless given, so that the option's own default applies."""
+    if name in choices:
+        settings["type"] = click.Choice(choices[name])
+    spelling = f"{flag(name)}/{flag('no_' + name)}" if switch else flag(name)
+    return click.option(spelling, name, default=None, help=text, **settings)
 
 
 def together(*options: Decorator) -> Decorator:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparkmine.cli.flags import Decorator, settings_of, together
-from sparkmine.naming import flag
+from sparkmine.cli.flags import Decorator, optional, settings_of, together
 from sparkmine.options import LOOKUPS
 from sparkmine.reading import paths as input_paths
 from sparkmine.reading.options import CHOICES, InputOptions
@@ -20,11 +19,8 @@ if TYPE_CHECKING:
 _CLUSTER_SIGNS = ("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_REMOTE", "PYSPARK_GATEWAY_PORT")
 
 
-def _option(name: str, text: str, *, switch: bool = False, **settings: Any) -> tuple[str, Decorator]:
-    spelling = f"{flag(name)}/{flag('no_' + name)}" if switch else flag(name)
-    if name in CHOICES:
-        settings["type"] = click.Choice(CHOICES[name])
-    return name, click.option(spelling, name, default=None, help=text, **settings)
+def _option(name: str, text: str, **settings: Any) -> tuple[str, Decorator]:
+    return name, optional(name, text, CHOICES, **settings)
 
 
 _OPTIONS = dict(

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import click
-
-from sparkmine.cli.flags import Decorator, together
-from sparkmine.naming import flag
+from sparkmine.cli.flags import optional, together
 from sparkmine.options import CHOICES, Options
 from sparkmine.rules.measures import EXTRA
 
@@ -30,7 +27,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "min_confidence": ("The least confidence of a rule. Default: 0.5.", _SHARE),
     "min_lift": ("The least lift of a rule.", {"type": float, "metavar": "LIFT"}),
     "max_p_value": ("Keep rules that are significant at this level, after correction.", _SHARE),
-    "prune_redundant": ("Drop a rule when a shorter one is as confident.", {}),
+    "prune_redundant": ("Drop a rule when a shorter one is as confident.", {"switch": True}),
     "itemsets": ("The kind of itemsets. Default: all.", {}),
     "rules": ("The kind of rules. Default: all.", {}),
     "measures": (f"An extra measure: {', '.join(EXTRA)}. Repeatable.", {"multiple": True, "metavar": "NAME"}),
@@ -51,13 +48,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _option(name: str, text: str, settings: dict[str, Any]) -> Decorator:
-    settings = {"type": click.Choice(CHOICES[name])} if name in CHOICES else settings
-    spelling = flag(name) if settings else f"{flag(name)}/{flag('no_' + name)}"
-    return click.option(spelling, default=None, help=text, **settings)
-
-
-_OPTIONS = {name: _option(name, *rest) for name, rest in _FLAGS.items()}
+_OPTIONS = {name: optional(name, text, CHOICES, **settings) for name, (text, settings) in _FLAGS.items()}
 mining_options = together(*_OPTIONS.values())
 scratch_option = _OPTIONS["scratch_dir"]
 
