@@ -2,16 +2,19 @@
 
 import math
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparkmine.rules.columns import NAMES_OF
+from sparkmine.rules.columns import NAMES_OF, SIDES
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from sparkmine.using.families import Families
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _HEADINGS = {
@@ -19,6 +22,7 @@ _HEADINGS = {
     "consequent": "it also has",
     "freq": "baskets",
     "min_count": "threshold",
+    "above_chance": "above chance",
 }
 _SHARES = ("support", "confidence")
 _MOST_WRAPPED_ROWS = 500
@@ -26,11 +30,46 @@ _MOST_WRAPPED_ROWS = 500
 
 def print_rules(rules: "pa.Table", group_by: Sequence[str] = (), extra: Sequence[str] = ()) -> None:
     """Print every row of a table of rules, with the `extra` measures beside the usual ones."""
-    print_table(rules, [*group_by, "antecedent", "consequent", "freq", *_SHARES, "lift", *extra], group_by)
+    columns = [*group_by, *SIDES, "freq", *_SHARES, "lift", *_money(rules), *extra]
+    print_table(rules, columns, group_by)
 
 
-def print_itemsets(itemsets: "pa.Table", group_by: Sequence[str] = ()) -> None:
-    print_table(itemsets, [*group_by, "items", "freq", "support"], group_by)
+def print_itemsets(itemsets: "pa.Table", group_by: Sequence[str] = (), extra: Sequence[str] = ()) -> None:
+    print_table(itemsets, [*group_by, "items", "freq", "support", *extra, *_money(itemsets)], group_by)
+
+
+def _money(table: "pa.Table") -> list[str]:
+    return ["revenue"] if "revenue" in table.column_names else []
+
+
+def family_lines(
+    families: "Families", group_by: Sequence[str], extra: Sequence[str], shown: int
+) -> list[str]:
+    """The first `shown` families: a table or, where that is too wide for the terminal, two lines each."""
+    number, size = families.headings
+    measures = ["freq", *_SHARES, "lift", *extra, families.measure, size]
+    headings, cells, on_the_right = _cells(
+        families.best[:shown], [number, *group_by, *SIDES, *measures], group_by
+    )
+    lines = _aligned(headings, cells, on_the_right)
+    if screen_lines(lines[:1]) == 1:
+        return lines
+    lines, first = [], len(group_by) + 3
+    for row in zip(*cells, strict=True):
+        place, *keys, antecedent, consequent = row[:first]
+        group = f"{', '.join(keys)}: " if keys else ""
+        figures = [f"{name} {cell}" for name, cell in zip(headings[first:], row[first:], strict=True)]
+        del figures[1]  # support says what baskets does, and without it the line fits 80 columns
+        lines += [f"{place:>2}  {group}{antecedent} -> {consequent}", f"    {', '.join(figures)}"]
+    return lines
+
+
+def screen_lines(lines: Sequence[str]) -> int:
+    """How many lines these take, once a terminal has wrapped them."""
+    if not sys.stdout.isatty():
+        return len(lines)
+    columns = shutil.get_terminal_size().columns
+    return sum(math.ceil(_width(line) / columns) or 1 for line in lines)
 
 
 def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str] = ()) -> None:
@@ -38,6 +77,21 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
 
     Numbers are formatted as measures, except items and the columns in `labels`, such as a store's number.
     """
+    # Wrapping suits a screenful. In a file or a pipe each row stays on one line, which is also far quicker.
+    if sys.stdout.isatty() and len(table) <= _MOST_WRAPPED_ROWS:
+        _print_wrapped(*_cells(table, columns, labels))
+    else:
+        click.echo("\n".join(table_lines(table, columns, labels)))
+
+
+def table_lines(table: "pa.Table", columns: Sequence[str], labels: Sequence[str] = ()) -> list[str]:
+    """What `print_table` writes to a file: a heading, a rule, and a line for each row."""
+    return _aligned(*_cells(table, columns, labels))
+
+
+def _cells(
+    table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
+) -> tuple[list[str], list[list[str]], list[bool]]:
     headings, cells, on_the_right = [], [], []
     for column in dict.fromkeys(columns):
         values = table[column].to_pylist()
@@ -53,9 +107,7 @@ def print_table(table: "pa.Table", columns: Sequence[str], labels: Sequence[str]
             cells.append([label(value, name) for value, name in zip(values, names, strict=True)])
         headings.append(printable(column if column in labels else _HEADINGS.get(column, column)))
         on_the_right.append(is_measure)
-    # Wrapping suits a screenful. In a file or a pipe each row stays on one line, which is also far quicker.
-    wraps = sys.stdout.isatty() and len(table) <= _MOST_WRAPPED_ROWS
-    (_print_wrapped if wraps else _print_aligned)(headings, cells, on_the_right)
+    return headings, cells, on_the_right
 
 
 def _print_wrapped(headings: list[str], cells: list[list[str]], on_the_right: list[bool]) -> None:
@@ -72,17 +124,23 @@ def _print_wrapped(headings: list[str], cells: list[list[str]], on_the_right: li
     Console().print(shown)
 
 
-def _print_aligned(headings: list[str], cells: list[list[str]], on_the_right: list[bool]) -> None:
-    from rich.cells import cell_len
-
+def _aligned(headings: list[str], cells: list[list[str]], on_the_right: list[bool]) -> list[str]:
     columns = []
     for heading, own, right in zip(headings, cells, on_the_right, strict=True):
         texts = [heading, *own]
-        lengths = [len(text) if text.isascii() else cell_len(text) for text in texts]
+        lengths = list(map(_width, texts))
         width, pad = max(lengths), str.rjust if right else str.ljust
         columns.append([pad(text, width + len(text) - n) for text, n in zip(texts, lengths, strict=True)])
     heading, *rows = map("   ".join, zip(*columns, strict=True))
-    click.echo("\n".join([heading, "-" * cell_len(heading), *rows]))
+    return [heading, "-" * _width(heading), *rows]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def note(text: str) -> None:

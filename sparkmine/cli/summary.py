@@ -1,61 +1,79 @@
 """What the commands print about a run: what became of the input, and what was found."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from sparkmine.cli.display import label, percent, print_itemsets, print_rules, print_table, printable
-from sparkmine.using.groups import best_of_each, overview
-from sparkmine.using.mined import groups_of
+from sparkmine.cli.display import family_lines, label, percent, printable, screen_lines, table_lines
+from sparkmine.using.families import families_of
+from sparkmine.using.groups import overview
+from sparkmine.using.mined import Mined, groups_of
 from sparkmine.using.ranking import best_first
 
-if TYPE_CHECKING:
-    from sparkmine.result import Result
-
 _GROUPS = 10
+_SCREEN_LINES = 60
+_SCREEN_ROWS = 20  # whoever asks for more than these wants more than a screen
 
 
-def print_summary(result: "Result", top: int, saved_to: str | None) -> None:
-    """The counts, then the `top` best rules or, where there are none, the most frequent itemsets."""
-    manifest = result.manifest
-    group_by = manifest["options"]["group_by"]
-    for heading, line in _facts(manifest, len(result.table("groups")) if group_by else None, saved_to):
-        click.echo(f"{heading:<9}{printable(line)}")
+def print_summary(result: Mined, top: int, saved_to: str | None) -> None:
+    """The counts, then the `top` families of rules or, where there are none, the most frequent itemsets."""
+    manifest, group_by = result.manifest, groups_of(result)
+    facts = _facts(manifest, len(result.table("groups")) if group_by else None, saved_to)
+    lines = [f"{heading:<9}{printable(line)}" for heading, line in facts]
     if top and group_by and manifest["baskets"]:
-        _print_groups(result)
-    if top and manifest["rules"] and group_by:
-        best = best_of_each(result, top)
-        click.echo(f"\n{_share_shown(len(best), manifest['rules'], 'rule')}, by group, highest lift first:\n")
-        print_rules(best, group_by, manifest["options"]["measures"])
-    elif top and manifest["rules"]:
-        click.echo(f"\n{_share_shown(top, manifest['rules'], 'rule')}, highest lift first:\n")
-        best = best_first(result.table("rules"), "lift", limit=top)
-        print_rules(best, group_by, manifest["options"]["measures"])
-    elif top and manifest["itemsets"]:
-        click.echo(f"\n{_share_shown(top, manifest['itemsets'], 'itemset')}, most frequent first:\n")
-        print_itemsets(best_first(result.table("itemsets"), "freq", limit=top), group_by)
+        lines += _groups(result)
+    if top and (manifest["rules"] or manifest["itemsets"]):
+        room = _SCREEN_LINES - screen_lines(lines)
+        # Long names cost rows, never letters.
+        for findings in (_families if manifest["rules"] else _itemsets)(result, top):
+            if top > _SCREEN_ROWS or screen_lines(findings) <= room:
+                break
+        lines += findings
+    click.echo("\n".join(lines))
 
 
-def _print_groups(result: "Result") -> None:
+def _families(result: Mined, top: int) -> Iterator[list[str]]:
+    """The lines for `top` families, then for one fewer, and so on."""
+    families = families_of(result, result.table("rules"), top)
+    extra = result.manifest["options"].get("measures") or ()
+    for shown in range(len(families.rows), 0, -1):
+        heading = f"{families.describe(shown)}, each with its best rule:"
+        yield ["", heading, "", *family_lines(families, groups_of(result), extra, shown)]
+
+
+def _itemsets(result: Mined, top: int) -> Iterator[list[str]]:
+    best, group_by = best_first(result.table("itemsets"), "freq", limit=top), groups_of(result)
+    columns = [
+        *group_by,
+        "items",
+        *(name for name in ("freq", "support", "revenue") if name in best.schema.names),
+    ]
+    for shown in range(len(best), 0, -1):
+        heading = f"{_share_shown(shown, result.manifest['itemsets'], 'itemset')}, most frequent first:"
+        yield ["", heading, "", *table_lines(best[:shown], columns, group_by)]
+
+
+def _groups(result: Mined) -> list[str]:
     groups = overview(result)
     barren = groups["rules found"].to_pylist().count(0) if result.manifest["rules"] else 0
     remark = f"; {barren:,} gave no rules" if barren else ""
-    click.echo(f"\n{_share_shown(_GROUPS, len(groups), 'group')}, largest first{remark}:\n")
-    print_table(groups[:_GROUPS], groups.column_names, groups_of(result))
+    heading = f"{_share_shown(_GROUPS, len(groups), 'group')}, largest first{remark}:"
+    return ["", heading, "", *table_lines(groups[:_GROUPS], groups.column_names, groups_of(result))]
 
 
 def _facts(
     manifest: Mapping[str, Any], groups: int | None, saved_to: str | None
 ) -> Iterator[tuple[str, str]]:
-    yield "Read", reconciliation(manifest["input"])
+    files = manifest["input"].get("files") or 0
+    yield "Read", (f"{files:,} files: " if files > 1 else "") + reconciliation(manifest["input"])
     baskets = f"{_count(manifest['baskets'], 'basket')} with {_count(manifest['items']['distinct'], 'item')}"
     if groups is None:
         yield "Mined", f"{baskets}, for itemsets in at least {_count(manifest['min_count'], 'basket')}"
     else:
         yield "Mined", f"{baskets}, in {_count(groups, 'group')}"
     yield "Found", f"{_count(manifest['itemsets'], 'itemset')} and {_count(manifest['rules'], 'rule')}"
-    if advice := _advice(manifest):
+    for advice in _advice(manifest):
         yield "", advice
     if saved_to:
         yield "Saved", saved_to
@@ -75,19 +93,22 @@ def reconciliation(source: Mapping[str, Any]) -> str:
     return f"{line}; {' and '.join(ignored)} ignored" if ignored else line
 
 
-def _advice(manifest: Mapping[str, Any]) -> str | None:
+def _advice(manifest: Mapping[str, Any]) -> list[str]:
     """Why an answer is empty, and what to try."""
-    options, items = manifest["options"], manifest["items"]
+    items, advice = manifest["items"], manifest.get("advice") or []
     if not items["top"] or manifest["rules"]:
-        return None
+        return advice
     if not manifest["itemsets"]:
         item = items["top"][0]
-        return (
+        why = (
             f"The highest support is {percent(item['freq'] / manifest['baskets'])}:"
             f" {label(item['item'], item.get('name'))}, in {_count(item['freq'], 'basket')}."
-            f" Lower --min-support or --min-count{', or filter less' if items['frequent'] else ''}."
         )
-    return None if options["rules"] == "none" else "For rules, lower --min-support or --min-confidence."
+        remedy = f"Lower --min-support or --min-count{', or filter less' if items['frequent'] else ''}."
+        return [why, *advice] if advice else [f"{why} {remedy}"]
+    if advice or manifest["options"]["rules"] == "none":
+        return advice
+    return ["For rules, lower --min-support or --min-confidence."]
 
 
 def _share_shown(shown: int, total: int, noun: str) -> str:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sparkmine.errors import OptionError
 from sparkmine.naming import matches, nearest
 from sparkmine.using.mined import Mined, groups_of
-from sparkmine.using.ranking import best_first
+from sparkmine.using.ranking import as_arrow, as_numpy
 
 
 def find_groups(result: Mined, texts: Sequence[str]) -> dict[str, list[Any]]:
@@ -43,30 +43,33 @@ def in_groups(table: pa.Table, groups: Mapping[str, list[Any]]) -> pa.Table:
 
 def overview(result: Mined) -> pa.Table:
     """The `groups` table with the number of `rules found` in each, the largest group first."""
+    groups = largest_first(result)
+    counts = np.bincount(group_numbers(result, result.table("rules")), minlength=len(groups))
+    return groups.append_column("rules found", as_arrow(counts))
+
+
+def largest_first(result: Mined) -> pa.Table:
     groups = result.table("groups")
-    return groups.append_column("rules found", [_rule_counts(result)]).take(_largest_first(groups))
+    return groups.take(as_arrow(np.argsort(-as_numpy(groups["baskets"]), kind="stable")))
 
 
-def best_of_each(result: Mined, most: int) -> pa.Table:
-    """Up to `most` rules, shared among the largest groups that have any: one would crowd out the rest."""
-    rules, counts = result.table("rules"), _rule_counts(result)
-    starts = np.cumsum(counts) - counts  # a result is in order of group
-    chosen = [group for group in _largest_first(result.table("groups")) if counts[group]][:most]
-    shares = (
-        best_first(rules.slice(starts[g], counts[g]), "lift", limit=most // len(chosen)) for g in chosen
-    )
-    return pa.concat_tables([rules[:0], *shares])
+def group_numbers(result: Mined, table: pa.Table) -> np.ndarray:
+    """The place of each row's group in `largest_first`. With no groups, all rows are in group 0."""
+    numbers = np.zeros(len(table), np.int64)
+    if not groups_of(result) or not len(table):
+        return numbers
+    groups = largest_first(result)
+    own = np.zeros(len(groups), np.int64)
+    for name in groups_of(result):
+        values = pc.unique(groups[name])
+        keys, own = np.unique(
+            own * len(values) + as_numpy(pc.index_in(groups[name], values)), return_inverse=True
+        )
+        numbers = np.searchsorted(keys, numbers * len(values) + as_numpy(pc.index_in(table[name], values)))
+    return np.argsort(own)[numbers]
 
 
-def _rule_counts(result: Mined) -> np.ndarray:
-    def keys(table: pa.Table) -> list[str]:
-        return list(map(repr, table.select(group_by).to_pylist()))  # as text, NaN equals itself
-
-    group_by = list(groups_of(result))
-    tally = result.table("rules").group_by(group_by).aggregate([([], "count_all")])
-    counts = dict(zip(keys(tally), tally.columns[-1].to_pylist(), strict=True))
-    return np.array([counts.get(key, 0) for key in keys(result.table("groups"))], np.int64)
-
-
-def _largest_first(groups: pa.Table) -> np.ndarray:
-    return np.argsort(-groups["baskets"].to_numpy(), kind="stable")
+def rows_by_group(numbers: np.ndarray, order: np.ndarray) -> list[np.ndarray]:
+    """The rows in `order`, parted by their `group_numbers`. A group with no rows is left out."""
+    order = order[np.argsort(numbers[order], kind="stable")]
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1) if len(order) else []

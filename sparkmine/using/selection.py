@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from sparkmine.naming import Catalog
 from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.using.groups import find_groups, in_groups
 from sparkmine.using.mined import Mined
+from sparkmine.using.ranking import as_arrow, as_numpy
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Selection:
                 raise OptionError(f"{name} have no {column}")
         wanted = [(self.item, lists), (self.antecedent, ["antecedent"]), (self.consequent, ["consequent"])]
         tests = [_holding(table, columns, texts, name) for texts, columns in wanted if texts]
-        tests += [pc.greater_equal(table[column], floor) for column, floor in self.floors.items()]
-        return table.filter(reduce(pc.and_, tests)) if tests else table
+        tests += [as_numpy(table[column]) >= floor for column, floor in self.floors.items()]
+        return table.filter(as_arrow(np.logical_and.reduce(tests))) if tests else table
 
     def __str__(self) -> str:
         lists = {"with": self.item, "from": self.antecedent, "to": self.consequent, "in": self.group}
         parts = [f"{word} {' or '.join(texts)}" for word, texts in lists.items() if texts]
-        return ", ".join(parts + [f"{column} at least {floor:g}" for column, floor in self.floors.items()])
+        return ", ".join(parts + [f"{column} at least {floor:.12g}" for column, floor in self.floors.items()])
 
 
 def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], where: str) -> list[Any]:
@@ -55,30 +55,44 @@ def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], wh
     return found
 
 
-def _named_items(table: pa.Table, columns: Sequence[str]) -> list[tuple[Any, str | None]]:
-    """The distinct items in these list columns, each with its name if it has one."""
-    known: dict[Any, str | None] = {}
-    for column in columns:
-        items = pc.list_flatten(table[column])
-        distinct = pc.unique(items)
-        names = [None] * len(distinct)
-        if NAMES_OF[column] in table.column_names:
-            pairs = pa.table({"item": items, "name": pc.list_flatten(table[NAMES_OF[column]])})
-            distinct, name = pairs.group_by(["item", "name"]).aggregate([]).columns
-            names = name.to_pylist()
-        known.update(zip(distinct.to_pylist(), names, strict=True))
-    return list(known.items())
+class Holdings:
+    """Which rows hold which items in some list columns. An item's code is its place in `items`.
+
+    `rows` and `codes` have an entry for each item of each list, one column after the other.
+    """
+
+    def __init__(self, table: pa.Table, columns: Sequence[str]) -> None:
+        self._table, self._columns = table, columns
+        flat = self._flattened(columns)
+        distinct = pc.unique(flat)
+        self.items: list[Any] = distinct.to_pylist()
+        self.codes = as_numpy(pc.index_in(flat, distinct))
+        self.lengths = [as_numpy(pc.list_value_length(table[column])) for column in columns]
+        places = np.arange(len(table), dtype=np.int32)
+        self.rows = np.concatenate([np.repeat(places, lengths) for lengths in self.lengths])
+
+    def names(self) -> list[str | None]:
+        """The name of each of `items`, if it has one."""
+        columns = [NAMES_OF[column] for column in self._columns]
+        if columns[0] not in self._table.column_names:
+            return [None] * len(self.items)
+        entries = np.empty(len(self.items), np.int64)
+        entries[self.codes] = np.arange(len(self.codes))
+        is_taken = np.bincount(entries, minlength=len(self.codes)) > 0
+        names = self._flattened(columns).filter(as_arrow(is_taken)).to_pylist()
+        return [names[at] for at in np.argsort(self.codes[is_taken])]
+
+    def codes_by_column(self) -> list[np.ndarray]:
+        return np.split(self.codes, np.cumsum([lengths.sum() for lengths in self.lengths])[:-1])
+
+    def _flattened(self, columns: Sequence[str]) -> pa.ChunkedArray:
+        chunks = [chunk.flatten() for column in columns for chunk in self._table[column].chunks]
+        return pa.chunked_array(chunks, self._table[columns[0]].type.value_type)
 
 
-def _holding(table: pa.Table, columns: Sequence[str], texts: Sequence[str], name: str) -> pa.Array:
+def _holding(table: pa.Table, columns: Sequence[str], texts: Sequence[str], name: str) -> np.ndarray:
     where = name if len(columns) > 1 or name == "itemsets" else f"{columns[0]}s"
-    wanted = pa.array(
-        find_items(texts, _named_items(table, columns), where), table[columns[0]].type.value_type
-    )
-    holds = np.zeros(len(table), bool)
-    for column in columns if len(wanted) else ():
-        lists = table[column]
-        holds[pc.list_parent_indices(lists).filter(pc.is_in(pc.list_flatten(lists), wanted)).to_numpy()] = (
-            True
-        )
-    return pa.array(holds)
+    held = Holdings(table, columns)
+    wanted = set(find_items(texts, zip(held.items, held.names(), strict=True), where))
+    is_wanted = np.array([item in wanted for item in held.items], bool)
+    return np.bincount(held.rows[is_wanted[held.codes]], minlength=len(table)) > 0

@@ -27,9 +27,7 @@ def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limi
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)
-    rows = best_first(
-        choosing.selection_of(flags).rows_of(saved, name), measure, flags["reverse"], limit or None
-    )
+    rows = best_first(choosing.chosen_rows(saved, name, flags), measure, flags["reverse"], limit or None)
     with output_file(output, overwrite) as file:
         write_sheet(rows, file, groups_of(saved), decimal_comma)
     note(f"Wrote {len(rows):,} of {saved.manifest[name]:,} {name} to {output}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sparkmine.cli.display import note, print_itemsets, print_rules
+from sparkmine.cli.display import family_lines, note, print_itemsets, print_rules
 from sparkmine.cli.flags import choosing
 from sparkmine.cli.progress import plain_warnings
 
@@ -18,22 +18,36 @@ from sparkmine.cli.progress import plain_warnings
 )
 @plain_warnings()
 def command(result: str, limit: int, **flags: Any) -> None:
-    """Print the best rules or itemsets of a saved result."""
+    """Print the families of rules in a saved result, or its best rules or itemsets."""
     from sparkmine.storage.saved import open_saved
+    from sparkmine.using.families import families_of
     from sparkmine.using.mined import groups_of
     from sparkmine.using.ranking import best_first
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)
     selection = choosing.selection_of(flags)
-    chosen = selection.rows_of(saved, name)
+    chosen = choosing.chosen_rows(saved, name, flags)
+    group_by, extra = groups_of(saved), saved.manifest["options"].get("measures") or ()
+    family = f" in family {flags['family']}" if flags["family"] else ""
+    filtered = f" {selection}" if str(selection) else ""
+    scope = f"{family}{filtered} ({saved.manifest[name]:,} in all)" if family or filtered else ""
+
+    if name == "rules" and len(chosen) and not (flags["sort"] or flags["reverse"] or family):
+        families = families_of(saved, chosen, limit or None)
+        count = len(families.rows)
+        click.echo("\n".join(family_lines(families, group_by, extra, count)))
+        more = "--limit shows more; " if sum(map(len, families.rows)) < len(chosen) else ""
+        note(f"{families.describe(count, scope)}.")
+        note(f"Add --family N to open one; {more}--sort lift lists the rules.")
+        return
+
     shown = best_first(chosen, measure, flags["reverse"], limit or None)
     if len(shown) and name == "rules":
-        print_rules(shown, groups_of(saved), [*(saved.manifest["options"].get("measures") or ()), measure])
+        print_rules(shown, group_by, [*extra, measure])
     elif len(shown):
-        print_itemsets(shown, groups_of(saved))
+        print_itemsets(shown, group_by)
     elif name == "rules":
         choosing.explain_barren_groups(saved, selection.group)
-    filtered = f" {selection} ({saved.manifest[name]:,} in all)" if str(selection) else ""
     more = " --limit shows more." if len(shown) < len(chosen) else ""
-    note(f"{len(shown):,} of {len(chosen):,} {name}{filtered}, by {measure}.{more}")
+    note(f"{len(shown):,} of {len(chosen):,} {name}{scope}, by {measure}.{more}")

@@ -7,8 +7,11 @@ import click
 
 from sparkmine.cli.display import label, note
 from sparkmine.cli.flags import together
+from sparkmine.errors import OptionError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from sparkmine.using.mined import Mined
     from sparkmine.using.selection import Selection
 
@@ -19,7 +22,12 @@ _LISTS = {
     "consequent": ("ITEM", "Only rules with this item on the right."),
     "group": ("COLUMN=VALUE", "Only this group."),
 }
-_FLOORS = {"support": 1, "confidence": 1, "lift": None}
+_FLOORS = {
+    "support": click.FloatRange(0, 1),
+    "confidence": click.FloatRange(0, 1),
+    "lift": click.FloatRange(0),
+    "revenue": click.FLOAT,  # returns can outweigh sales
+}
 
 
 filter_options = together(
@@ -30,16 +38,17 @@ filter_options = together(
     *(
         click.option(
             f"--min-{name}",
-            type=click.FloatRange(0, most),
+            type=kind,
             metavar="X",
             help=f"Only rows with at least this {name}.",
         )
-        for name, most in _FLOORS.items()
+        for name, kind in _FLOORS.items()
     ),
 )
 order_options = together(
     click.option("--itemsets", is_flag=True, help="The itemsets instead of the rules."),
-    click.option("--sort", metavar="MEASURE", help="Best first by this.  [default: lift, or freq]"),
+    click.option("--family", type=click.IntRange(1), metavar="N", help="The rules of this family."),
+    click.option("--sort", metavar="MEASURE", help="A flat list, best first by this: lift, freq, revenue..."),
     click.option("--reverse", is_flag=True, help="Worst first."),
 )
 
@@ -57,6 +66,22 @@ def table_and_measure(manifest: Mapping[str, Any], flags: Mapping[str, Any]) -> 
     if flags["itemsets"] or manifest["options"].get("rules") == "none":
         return "itemsets", measure or "freq"
     return "rules", measure or "lift"
+
+
+def chosen_rows(result: "Mined", name: str, flags: Mapping[str, Any]) -> "pa.Table":
+    """The rows that pass the filters or, with --family, those in that one of their families."""
+    from sparkmine.using.families import families_of
+    from sparkmine.using.ranking import rows_at
+
+    rows, number = selection_of(flags).rows_of(result, name), flags["family"]
+    if not number:
+        return rows
+    if name != "rules":
+        raise OptionError("only rules have families: leave out --family")
+    families = families_of(result, rows, number)
+    if len(families.rows) < number:
+        raise OptionError(f"there is no family {number}: these rules make {len(families.rows):,}")
+    return rows_at(rows, families.rows[-1])
 
 
 def explain_barren_groups(result: "Mined", texts: Sequence[str]) -> bool:
