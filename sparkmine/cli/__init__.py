@@ -17,6 +17,7 @@ COMMANDS = {
     "mine": "Find frequent itemsets and rules in baskets.",
     "profile": "Describe baskets, to choose a threshold.",
     "show": "Print the best rules of a saved result.",
+    "bundles": "Print the best bundles of a saved result.",
     "report": "Write a saved result as an HTML report.",
     "export": "Write a saved result as CSV for a spreadsheet.",
     "recommend": "Recommend items for a cart.",

@@ -1,0 +1,55 @@
+"""`sparkmine bundles`: the itemsets worth selling as one, with no JVM."""
+
+import click
+
+from sparkmine.cli.display import note, print_itemsets
+from sparkmine.cli.output_file import decimal_comma_option, output_options, write_sheet
+from sparkmine.cli.progress import plain_warnings
+from sparkmine.storage.single_file import output_file
+
+
+@click.command()
+@click.argument("result", metavar="DIR")
+@click.option(
+    "-k", "--k", type=click.IntRange(1), default=10, show_default=True, help="How many, for each group."
+)
+@click.option("--by", metavar="MEASURE", help="revenue or freq.  [default: revenue, where there is some]")
+@click.option(
+    "--min-lift",
+    type=click.FloatRange(0),
+    default=2,
+    show_default=True,
+    metavar="X",
+    help="The least lift of each item, given the rest.",
+)
+@click.option("--group", metavar="COLUMN=VALUE", multiple=True, help="Only this group. Repeatable.")
+@output_options(".csv", required=False)
+@decimal_comma_option
+@plain_warnings()
+def command(
+    result: str,
+    k: int,
+    by: str | None,
+    min_lift: float,
+    group: tuple[str, ...],
+    output: str | None,
+    overwrite: bool,
+    decimal_comma: bool,
+) -> None:
+    """Print the best itemsets that share no item, and in which every item belongs."""
+    from sparkmine.storage.saved import open_saved
+    from sparkmine.using.bundles import bundles
+    from sparkmine.using.groups import find_groups, in_groups
+    from sparkmine.using.mined import groups_of
+
+    saved = open_saved(result)
+    groups = find_groups(saved, group)
+    found = in_groups(bundles(saved, k, "freq" if by == "baskets" else by, min_lift), groups)
+    if output:
+        with output_file(output, overwrite) as file:
+            write_sheet(found, file, groups_of(saved), decimal_comma)
+    elif len(found):
+        print_itemsets(found, groups_of(saved), ["lift"])
+    count = f"{len(found):,} bundle{'' if len(found) == 1 else 's'}"
+    ending = "" if len(found) else " Lower --min-lift, or mine with a lower --min-support."
+    note(f"{count} in which each item has a lift of at least {min_lift:g}.{ending}")
