@@ -1,114 +1,162 @@
-// The scatter and the bars, and what all charts share.
+// Refills the figures that charts.py made, and lets a pointer or the keyboard read and choose from them.
 
-const PALE = [150, 210, 208];
-const DARK = [10, 62, 92];
-const GRID = "#e9eef2";
-const LOG_TICKS = [-5, -4, -3, -2, -1, 0, 1, 2].flatMap((power) => [1, 3].map((digit) => Number(`${digit}e${power}`)));
-const LOG_AXIS = { type: "log", tickvals: LOG_TICKS, ticktext: LOG_TICKS.map((tick) => `${tick}%`) };
+const LINE_PIXELS = 15;
+const GRAPH_NAMES = 16; // on a side, beyond which no more rules are added
+const drawn = { dots: [], nodes: [], at: -1 };
 
 /** Plotly reads labels as a kind of HTML. */
 const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const clipped = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
-const shade = (depth) => `rgb(${PALE.map((pale, at) => Math.round(pale + depth * (DARK[at] - pale)))})`;
+const tipOf = (id) => byId(id).nextElementSibling;
 
-function draw(id, trace, layout) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#17242f" };
-  const hoverlabel = { bgcolor: "white", bordercolor: "#c5cfd7", font, align: "left" };
-  return Plotly.react(id, [trace], { font, hoverlabel, ...layout }, { displayModeBar: false, responsive: true });
+/** Plotly's own tips do not wrap, so the page shows its own. `top` is measured in the window. */
+function showTip(id, words, top) {
+  tipOf(id).replaceChildren(...words);
+  tipOf(id).style.top = `${top - byId(id).getBoundingClientRect().top + 14}px`;
 }
 
-function hoverText(rule) {
-  const side = (items) => `<b>${literal(clipped(items.join(", ") || "anything", 60))}</b>`;
-  return [
-    rule.group && literal(rule.group),
-    `If a basket has ${side(rule.antecedent)}`,
-    `it also has ${side(rule.consequent)}`,
-    `${percent(rule.confidence)} of the time: lift ${twoPlaces(rule.lift)}, ${whole(rule.freq)} baskets`,
-  ]
-    .filter(Boolean)
-    .join("<br>");
+const hideTip = (id) => tipOf(id).replaceChildren();
+
+function ruleTip(rule, others = 0) {
+  const more = others ? ` ${counted(others, "other rule")} on this dot: choose it to list them.` : "";
+  // Links in a tip would be stops for the keyboard that nobody can use.
+  const words = placedSentence(rule).map((part) => (part.href ? element("span", part.textContent, part.className) : part));
+  return [...words, ` ${counted(rule.freq, "basket")}.${more}`];
 }
 
-/** Places a lift between the lowest and the highest of `rules`, on a log scale, as lifts are ratios. */
-function liftScale(rules) {
-  const logs = rules.map((rule) => Math.log(rule.lift));
-  const [low, high] = [Math.min(...logs), Math.max(...logs)];
-  return {
-    depthOf: (lift) => (high > low ? (Math.log(lift) - low) / (high - low) : 0.5),
-    liftAt: (depth) => Math.exp(low + depth * (high - low)),
+function refill(id, fill) {
+  const { data, layout } = structuredClone(content.charts[id]);
+  fill(data[0], layout);
+  hideTip(id);
+  return Plotly.react(id, data, { ...layout, dragmode: false }, { displayModeBar: false, responsive: true });
+}
+
+function drawScatter(rules) {
+  const every = [...grouped(rules, (rule) => rule.dot).values()];
+  const most = content.charts.limits.scatter;
+  // The half that matters most, and an even spread of the rest.
+  const step = Math.ceil((every.length - most / 2) / (most / 2));
+  drawn.dots = every.length > most ? every.filter((_, at) => at < most / 2 || (at - most / 2) % step === 0) : every;
+  drawn.dots.sort(([a], [b]) => a.support - b.support || a.confidence - b.confidence);
+  drawn.at = -1;
+  const shown = drawn.dots.reduce((sum, dot) => sum + dot.length, 0);
+  byId("about-scatter").textContent =
+    `${whole(shown)} of ${counted(rules.length, "rule")}. Point at a dot to read it, and choose it to list its rules. Darker is more lift.`;
+  return refill("scatter", (trace, layout) => {
+    trace.x = drawn.dots.map(([rule]) => 100 * rule.support);
+    trace.y = drawn.dots.map(([rule]) => 100 * rule.confidence);
+    trace.marker.color = drawn.dots.map(([rule]) => rule.lift);
+    trace.hoverinfo = "none";
+    if (trace.x.at(-1) > 10 * trace.x[0]) Object.assign(layout.xaxis, { type: "log", dtick: "D2", minorloglabels: "complete" });
+    layout.xaxis.fixedrange = layout.yaxis.fixedrange = true;
+  });
+}
+
+function readDot(at) {
+  const [rule, ...others] = drawn.dots[at];
+  const dot = byId("scatter").querySelectorAll(".scatterlayer .point")[at];
+  byId("scatter").querySelector(".read")?.classList.remove("read");
+  dot.classList.add("read");
+  drawn.at = at;
+  showTip("scatter", ruleTip(rule, others.length), dot.getBoundingClientRect().bottom);
+}
+
+/** Each family's best first, so that one family cannot fill the graph. */
+function rulesToGraph(rules) {
+  const most = content.charts.limits.graph;
+  const candidates = [...new Set([...familiesIn(rules).slice(0, most).map(([best]) => best), ...rules.slice(0, most)])];
+  const [chosen, names] = [[], SIDES.map(() => new Set())];
+  for (const rule of candidates) {
+    if (chosen.length === most || names.some((side) => side.size >= GRAPH_NAMES)) break;
+    chosen.push(rule);
+    SIDES.forEach((side, at) => rule[side].forEach((product) => names[at].add(product)));
+  }
+  return chosen;
+}
+
+/** Lines no wider than `pixels`, broken at spaces where there are any. */
+function wrapped(text, pixels) {
+  const pen = document.createElement("canvas").getContext("2d");
+  const { size, family } = content.charts.graph.layout.font;
+  pen.font = `${size}px ${family}`;
+  const fits = (line) => pen.measureText(line.trimEnd()).width <= pixels;
+  const lines = [""];
+  for (const piece of text.split(/(?<= )/).flatMap((word) => (fits(word) ? [word] : [...word]))) {
+    if (fits(lines.at(-1) + piece)) lines[lines.length - 1] += piece;
+    else lines.push(piece);
+  }
+  return lines;
+}
+
+async function drawGraph(rules) {
+  const chosen = rulesToGraph(rules);
+  const nodes = chosen.map((rule) => ({ part: "rule", rule, lines: [] }));
+  const links = { source: [], target: [], value: [] };
+  const room = byId("graph").parentElement.clientWidth / 2 - 40;
+  chosen.forEach((rule, from) => {
+    for (const part of SIDES) {
+      for (const product of rule[part].length ? rule[part] : [null]) {
+        let at = nodes.findIndex((node) => node.part === part && node.product === product);
+        if (at < 0) at = nodes.push({ part, product, lines: wrapped(product ? labelOf(product) : "(anything)", room) }) - 1;
+        links.source.push(part === "antecedent" ? at : from);
+        links.target.push(part === "antecedent" ? from : at);
+        links.value.push(1 / (rule[part].length || 1));
+      }
+    }
+  });
+  drawn.nodes = nodes;
+  byId("about-graph").textContent =
+    `${whole(chosen.length)} of ${counted(rules.length, "rule")}, each family's best first. Products on the left lead ` +
+    "through a rule (amber) to those on the right. Choose any of them.";
+  await refill("graph", (trace, layout) => {
+    const pad = LINE_PIXELS * Math.max(...nodes.map((node) => node.lines.length)) + 2;
+    const tallest = Math.max(...[...grouped(nodes, (node) => node.part).values()].map((column) => column.length));
+    const label = nodes.map((node) => node.lines.map(literal).join("<br>"));
+    const color = nodes.map((node) => content.charts.colours[node.part]);
+    Object.assign(trace.node, { label, color, pad, hoverinfo: "none", hovertemplate: "" });
+    Object.assign(trace.link, links);
+    layout.margin.t = layout.margin.b = pad / 2;
+    // Plotly narrows the gaps once they take two thirds of the height.
+    layout.height = pad + tallest * Math.max(34, 1.6 * pad);
+    byId("graph").style.height = `${layout.height}px`;
+  });
+  for (const shape of byId("graph").querySelectorAll(".sankey-node")) offerNode(shape);
+}
+
+function offerNode(shape) {
+  const { rule, product } = drawn.nodes[shape.__data__.node.pointNumber] ?? {};
+  if (!rule && !product) return;
+  const words = () => (rule ? ruleTip(rule) : [`Choose ${labelOf(product)} to see what goes with it.`]);
+  const pick = () => chooseAndLook(rule ? { product: rule.products.map(({ code }) => code), search: "", side: "", dot: rule.dot } : withProduct(product));
+  Object.assign(shape, { role: "button", ariaLabel: element("p", words()).textContent, onclick: pick });
+  shape.setAttribute("tabindex", 0);
+  shape.onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), pick());
+  shape.onmouseenter = () => showTip("graph", words(), shape.getBoundingClientRect().bottom);
+  shape.onmouseleave = () => hideTip("graph");
+}
+
+/** Plotly adds its `on` to an element only once it has drawn there. */
+function listenToCharts() {
+  const [scatter, graph] = [byId("scatter"), byId("graph")];
+  const pick = (at) => chooseAndLook({ dot: drawn.dots[at][0].dot });
+  scatter.on("plotly_hover", ({ points }) => readDot(points[0].pointNumber));
+  scatter.on("plotly_click", ({ points }) => pick(points[0].pointNumber));
+  scatter.on("plotly_unhover", () => hideTip("scatter"));
+  scatter.onkeydown = (event) => {
+    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+    if (step) readDot(drawn.at < 0 && step < 0 ? drawn.dots.length - 1 : (drawn.at + step + drawn.dots.length) % drawn.dots.length);
+    else if (event.key === "Enter" && drawn.at >= 0) pick(drawn.at);
+    else return;
+    event.preventDefault();
   };
+  // A focus listener on the SVG itself would make its every part a stop for the keyboard.
+  graph.addEventListener("focusin", (event) => event.target.onmouseenter?.());
+  for (const chart of [scatter, graph]) chart.addEventListener("focusout", () => hideTip(chart.id));
 }
 
-function drawScatter(rules, scale) {
-  const dots = [...rules].reverse(); // the highest lift on top
-  const ticks = [0, 0.5, 1];
-  const marker = {
-    size: rules.length > 500 ? 6 : 9,
-    opacity: 0.85,
-    line: { color: "white", width: rules.length > 500 ? 0 : 0.5 },
-    color: dots.map((rule) => scale.depthOf(rule.lift)),
-    colorscale: [0, 1].map((depth) => [depth, shade(depth)]),
-    cmin: 0,
-    cmax: 1,
-    colorbar: {
-      title: { text: "Lift", side: "right" },
-      tickvals: ticks,
-      ticktext: ticks.map((depth) => times(scale.liftAt(depth))),
-      thickness: 10,
-      outlinewidth: 0,
-    },
-  };
-  const axis = (text) => ({ title: { text, standoff: 8 }, ticksuffix: "%", gridcolor: GRID, zeroline: false, automargin: true });
-  const supports = dots.map((rule) => 100 * rule.support);
-  const isWide = Math.max(...supports) > 10 * Math.min(...supports);
-  return draw(
-    "scatter",
-    {
-      type: "scatter",
-      mode: "markers",
-      x: supports,
-      y: dots.map((rule) => 100 * rule.confidence),
-      text: dots.map(hoverText),
-      hoverinfo: "text",
-      marker,
-    },
-    {
-      margin: { l: 50, r: 0, t: 16, b: 40 },
-      xaxis: { ...axis("Support: how common"), ...(isWide && LOG_AXIS) },
-      yaxis: axis("Confidence: how reliable"),
-    },
-  );
-}
-
-function drawTopItems(items, baskets) {
-  const places = items.map((_, place) => place); // two items may share a name
-  return draw(
-    "top-items",
-    {
-      type: "bar",
-      orientation: "h",
-      y: places,
-      x: items.map((item) => item.freq),
-      text: items.map((item) => percent(item.freq / baskets)),
-      textposition: "outside",
-      cliponaxis: false,
-      hovertext: items.map((item) => `${literal(item.label)}: ${whole(item.freq)} baskets`),
-      hoverinfo: "text",
-      marker: { color: "#3f9aa3" },
-    },
-    {
-      margin: { l: 0, r: 48, t: 12, b: 0, pad: 8 },
-      bargap: 0.35,
-      xaxis: { visible: false, fixedrange: true },
-      yaxis: {
-        tickvals: places,
-        ticktext: items.map((item) => literal(clipped(item.label, 32))),
-        autorange: "reversed",
-        automargin: true,
-        fixedrange: true,
-        showgrid: false,
-        zeroline: false,
-      },
-    },
-  );
+async function drawCharts(rules) {
+  if (!rules.length) return;
+  const isFirst = !byId("scatter").on;
+  const drawing = [drawScatter(rules), drawGraph(rules)];
+  if (isFirst) listenToCharts();
+  await Promise.all(drawing);
 }

@@ -6,16 +6,21 @@ from typing import Any
 Facts = list[tuple[str, str]]
 
 _LIMITS = {
-    "top_k": "Top itemsets asked for",
-    "max_length": "Most items in an itemset",
+    "top_k": "Top combinations asked for",
+    "max_length": "Most items in a combination",
+    "min_length": "Fewest items in a combination",
+    "max_basket_size": "Largest basket kept",
+    "level": "Level of the categories",
+    "antecedent": "Only rules that start from",
     "min_lift": "Lowest lift",
     "max_p_value": "Highest p-value, corrected",
     "group_by": "Mined separately by",
     "exclude": "Items left out",
-    "containing": "Only itemsets with",
+    "containing": "Only combinations with",
     "consequent": "Only rules that lead to",
     "prune_redundant": "Redundant rules pruned",
 }
+_REASONS = {"returned": "returned (the quantities came to zero or less)"}
 
 
 def totals(manifest: Mapping[str, Any]) -> Facts:
@@ -23,7 +28,7 @@ def totals(manifest: Mapping[str, Any]) -> Facts:
         "Baskets": manifest["baskets"],
         "Groups": manifest.get("groups"),
         "Distinct items": manifest.get("items", {}).get("distinct"),
-        "Frequent itemsets": manifest["itemsets"],
+        "Common combinations": manifest["itemsets"],
         "Rules": manifest["rules"],
     }
     return [(label, _text(count)) for label, count in counts.items() if count is not None]
@@ -35,7 +40,7 @@ def settings(manifest: Mapping[str, Any]) -> Facts:
         "Lowest support": _share(options.get("min_support")),
         "Fewest baskets": options.get("min_count") if options.get("group_by") else manifest.get("min_count"),
         "Lowest confidence": _share(options.get("min_confidence")),
-        "Kind of itemsets": options.get("itemsets"),
+        "Kind of combinations (itemsets)": options.get("itemsets"),
         "Kind of rules": options.get("rules"),
         **{label: options.get(name) for name, label in _LIMITS.items()},
     }
@@ -50,7 +55,10 @@ def lines(manifest: Mapping[str, Any]) -> Facts:
         "Lines read": source.get("rows_read"),
         "Lines used": source.get("rows_used"),
         "Lines dropped": sum(dropped.values()) if source else None,
-        **{f"Dropped: {reason.replace('_', ' ')}": count for reason, count in dropped.items()},
+        **{
+            f"Dropped: {_REASONS.get(reason, reason.replace('_', ' '))}": count
+            for reason, count in dropped.items()
+        },
         "Empty baskets": source.get("empty_baskets") or None,
         "Missing items skipped": source.get("null_items") or None,
         "Repeated items counted once": source.get("repeated_items") or None,

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from sparkmine.report import facts
-from sparkmine.report.content import readable
+from sparkmine.report.readable import readable
+from sparkmine.using.families import families_of
 from sparkmine.using.mined import Mined, groups_of
-from sparkmine.using.ranking import best_first
 
 _ROWS = 10
 
@@ -17,8 +17,17 @@ def summary_html(result: Mined) -> str:
     parts = [_table("sparkmine result", labels, [values])]
     if manifest["rules"]:
         group_by = groups_of(result)
-        rules = readable(best_first(result.table("rules"), "lift", limit=_ROWS), group_by)
-        headings = [", ".join(group_by), "If the basket has", "it also has", "Baskets", "Confidence", "Lift"]
+        families = families_of(result, result.table("rules"), _ROWS)
+        rules = readable(families.best, group_by)
+        headings = [
+            ", ".join(group_by),
+            "If the basket has",
+            "it also has",
+            "Baskets",
+            "Confidence",
+            "Lift",
+            "Rules",
+        ]
         rows = [
             [
                 rule["group"],
@@ -27,11 +36,12 @@ def summary_html(result: Mined) -> str:
                 f"{rule['freq']:,}",
                 f"{rule['confidence']:.1%}",
                 f"{rule['lift']:,.2f}",
+                f"{len(members):,}",
             ]
-            for rule in rules
+            for rule, members in zip(rules, families.rows, strict=True)
         ]
         first = 0 if group_by else 1
-        caption = f"{len(rules)} of {manifest['rules']:,} rules, by lift"
+        caption = f"{families.describe(len(rules))}, each with its best rule"
         parts.append(_table(caption, headings[first:], [row[first:] for row in rows]))
     parts += [f"<p>Warning: {escape(warning)}</p>" for warning in manifest.get("warnings", ())]
     # The classes stop MathJax from reading two prices in dollars as a formula.

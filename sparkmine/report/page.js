@@ -1,146 +1,161 @@
-// Fills the page, and keeps the table and the charts in step with the filters.
+// Shows what the address chooses, in every part of the page.
 
-const PAGE_ROWS = 12;
+const SUGGESTIONS = 8;
 const REDRAW_MS = 150;
 
-const byId = (id) => document.getElementById(id);
-const content = JSON.parse(byId("content").textContent);
 const filters = byId("filters");
-const headings = [...document.querySelectorAll("th[data-sort]")];
-const isGrouped = content.groupBy.length > 0;
-const scale = liftScale(content.rules);
-const collator = new Intl.Collator(undefined, { numeric: true });
-const view = { rules: content.rules, sort: "lift", descending: true, page: 0, redraw: null };
+const view = { rules: [], listed: [], families: FAMILY_ROWS, typingIn: null, redraw: null };
 
-/** Search ignores case and accents. */
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+const button = (label, onclick) => Object.assign(element("button", label), { type: "button", onclick });
 
-function fillFacts(id, facts) {
-  byId(id).append(...facts.map(([label, value]) => element("div", [element("dt", label), element("dd", value)])));
+/** What was pressed may be gone afterwards, so the keyboard moves on to the outcome. */
+function chooseAndLook(changes) {
+  choose(changes);
+  byId("scope").focus();
 }
 
-function fillSummary() {
-  if (content.title) document.title = byId("title").textContent = content.title;
-  const [first, ...others] = content.paths;
-  if (first) byId("source").textContent = `From ${first}${others.length ? ` and ${whole(others.length)} more` : ""}`;
-  byId("maker").textContent = `Made with sparkmine ${content.version ?? ""}`;
-  for (const id of ["totals", "lines", "settings"]) fillFacts(id, content[id]);
-  const none = content.rules.length ? "" : "There are no rules to show with these settings.";
-  const notices = [content.part, none, ...content.warnings].filter(Boolean);
-  byId("notices").append(...notices.map((text) => element("p", text, "notice")));
-  drawTopItems(content.topItems, content.baskets);
+function addProduct(product) {
+  choose({ product: [...new Set([...choice.product, product.code])], search: "" });
+  filters.elements.search.focus();
 }
 
-function fillGroups() {
-  const rowOf = ([label, ...counts]) =>
-    element("tr", [element("td", label), ...counts.map((count) => element("td", whole(count), "number"))]);
-  byId("groups").querySelector("tbody").append(...content.groups.map(rowOf));
-  byId("groups").hidden = !isGrouped;
+function drawSuggestions() {
+  const like = productsLike(choice.search).filter((product) => !(choice.categories && product.isCategory));
+  const buttons = like.slice(0, SUGGESTIONS).map((product) => button(labelOf(product), () => addProduct(product)));
+  const more = like.length > SUGGESTIONS ? [element("span", `and ${whole(like.length - SUGGESTIONS)} more: type on`, "hint")] : [];
+  byId("suggestions").replaceChildren(...buttons, ...more);
 }
 
-/** The example is the simplest of the strongest rules. */
-function fillGuide() {
-  const example = content.rules.find((rule) => rule.antecedent.length === 1 && rule.consequent.length === 1) ?? content.rules[0];
-  byId("example").append(...sentence(example));
+/** Every filter in force, in words. They are all that a printed page says of the filters. */
+function drawChips() {
+  const words = {
+    search: (text) => (productsCalled(text).length ? `exactly “${text}”` : `names containing “${text}”`),
+    side: (side) => `in the “${side === "antecedent" ? "if" : "also"}” part`,
+    group: (key) => key,
+    categories: () => "no categories",
+    freq: (floor) => `at least ${floor} baskets`,
+    confidence: (floor) => `confidence at least ${floor}%`,
+    lift: (floor) => `lift at least ${floor}`,
+    revenue: (floor) => `revenue at least ${floor}`,
+    family: (number) => `family ${number}`,
+    dot: () => "one dot of the chart",
+  };
+  const chips = [
+    ...choice.product.map((code) => [
+      `with ${productByCode.has(code) ? labelOf(productByCode.get(code)) : code}`,
+      { product: choice.product.filter((other) => other !== code) },
+    ]),
+    ...Object.keys(words).filter((key) => choice[key]).map((key) => [words[key](choice[key]), { [key]: "" }]),
+  ];
+  const remover = ([label, changes]) => Object.assign(button(label, () => chooseAndLook(changes)), { title: "Remove this filter" });
+  byId("chips").replaceChildren(...chips.map(remover));
+  byId("scope").textContent = `${chips.length ? `${whole(view.rules.length)} of ` : ""}${counted(allRules.length, "rule")}`;
+}
+
+function explainMissingRules() {
+  const cutShort = wantedProducts(choice).flatMap((some) => (some.size === 1 ? [...some] : [])).filter((product) => product?.held < product?.rules);
+  byId("partial").textContent = cutShort
+    .map(
+      (product) =>
+        `This page holds ${whole(product.held)} of the ${whole(product.rules)} rules with ${labelOf(product)}, its best among them. ` +
+        `For the rest, ask for a report or an export made with --item ${quoted(product.code)}.`,
+    )
+    .join(" ");
+  byId("partial").hidden = !cutShort.length;
+}
+
+/** The example is the simplest of the chosen rules that matter most. */
+function drawGuide() {
+  const example = view.rules.find((rule) => rule.antecedent.length === 1 && rule.consequent.length === 1) ?? view.rules[0];
+  if (!example) return;
+  byId("example").replaceChildren(...placedSentence(example));
   for (const [term, text] of Object.entries(explanations(example))) byId(`about-${term}`).textContent = text;
-}
-
-function indexRules() {
-  for (const rule of content.rules) {
-    const split = rule.antecedent.length;
-    const antecedent = folded([...rule.antecedent, ...rule.codes.slice(0, split)].join("\n"));
-    const consequent = folded([...rule.consequent, ...rule.codes.slice(split)].join("\n"));
-    rule.words = { antecedent, consequent, both: `${antecedent}\n${consequent}` };
-    rule.text = [...rule.antecedent, ...rule.consequent].join(" ");
-  }
-}
-
-function matchingRules() {
-  const { search, side, group, freq, confidence, lift } = filters.elements;
-  const words = folded(search.value).split(/[\s,]+/);
-  const floors = { freq: Number(freq.value), confidence: Number(confidence.value) / 100, lift: Number(lift.value) };
-  return content.rules.filter(
-    (rule) =>
-      words.every((word) => rule.words[side.value].includes(word)) &&
-      (group.selectedIndex === 0 || rule.group === group.value) &&
-      Object.entries(floors).every(([measure, floor]) => rule[measure] >= floor),
-  );
-}
-
-function rowOf(rule) {
-  const numbers = [whole(rule.freq), percent(rule.support), percent(rule.confidence), twoPlaces(rule.lift)];
-  return element("tr", [
-    ...(isGrouped ? [element("td", rule.group)] : []),
-    element("td", sentence(rule)),
-    ...numbers.map((number) => element("td", number, "number")),
-  ]);
-}
-
-function drawTable() {
-  const { sort, descending } = view;
-  const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
-  const sorted = [...view.rules].sort((a, b) => (descending ? -1 : 1) * compare(a[sort], b[sort]));
-  const start = view.page * PAGE_ROWS;
-  const rows = sorted.slice(start, start + PAGE_ROWS);
-  byId("rules").tBodies[0].replaceChildren(...rows.map(rowOf));
-  byId("count").textContent = rows.length
-    ? `Rules ${whole(start + 1)} to ${whole(start + rows.length)} of ${whole(sorted.length)}`
-    : "No rule on this page fits these filters.";
-  byId("previous").disabled = start === 0;
-  byId("next").disabled = start + PAGE_ROWS >= sorted.length;
-  for (const heading of headings) {
-    heading.ariaSort = heading.dataset.sort === sort ? (descending ? "descending" : "ascending") : null;
-  }
-}
-
-function drawCharts() {
-  drawGraph(view.rules, scale);
-  drawScatter(view.rules, scale);
 }
 
 /** Waits for a pause in the typing or the resizing. */
 function drawChartsSoon() {
   clearTimeout(view.redraw);
-  view.redraw = setTimeout(drawCharts, REDRAW_MS);
+  byId("charts").ariaBusy = "true";
+  view.redraw = setTimeout(() => drawCharts(view.rules).then(() => (byId("charts").ariaBusy = "false")), REDRAW_MS);
 }
 
-function update(changes) {
-  Object.assign(view, { page: 0 }, changes);
-  drawTable();
-}
-
-function applyFilters() {
-  update({ rules: matchingRules() });
+function showChoice() {
+  readAddress();
+  for (const name of FIELDS) {
+    // Writing to a field that is being typed in would swallow the point of “1.”.
+    if (filters.elements[name].value !== choice[name]) filters.elements[name].value = choice[name];
+  }
+  view.rules = rulesFor(choice);
+  view.listed = sorted(view.rules, choice);
+  const isEmpty = !view.rules.length;
+  for (const id of ["charts", "rules", "guide"]) byId(id).hidden = isEmpty;
+  byId("nothing").hidden = !isEmpty || !allRules.length;
+  byId("download").disabled = isEmpty;
+  drawHeadline();
+  drawTopItems();
+  drawSuggestions();
+  drawChips();
+  explainMissingRules();
+  drawFamilies(view.rules, view.families);
+  drawBundles();
+  drawRules(view.listed);
+  drawGuide();
   drawChartsSoon();
 }
 
-function fillExplorer() {
-  byId("group-filter").hidden = byId("group-heading").hidden = !isGrouped;
-  byId("group-name").textContent = byId("group-heading").firstChild.textContent = content.groupBy.join(", ");
-  const groups = [...new Set(content.rules.map((rule) => rule.group))].sort(collator.compare);
-  filters.elements.group.append(...groups.map((group) => new Option(group, group)));
+function setUpFilters() {
+  filters.hidden = byId("choice").hidden = !allRules.length;
+  byId("group-filter").hidden = !isGrouped;
+  byId("category-filter").hidden = !products.some((product) => product.isCategory);
+  byId("revenue-filter").hidden = !hasMoney;
+  byId("group-name").textContent = content.groupBy.join(", ");
+  const groups = isGrouped ? [...new Set(allRules.map((rule) => rule.group))] : [];
+  groups.sort((a, b) => collator.compare(groupLabel(a), groupLabel(b)));
+  for (const group of groups) filters.elements.group.append(new Option(groupLabel(group), groupKey(group)));
 
-  addEventListener("resize", drawChartsSoon);
-  filters.oninput = applyFilters;
-  filters.onreset = () => void setTimeout(applyFilters); // the fields are cleared only after this event
+  filters.oninput = ({ target }) => {
+    choose({ [target.name]: target.value }, view.typingIn === target);
+    view.typingIn = target.tagName === "INPUT" ? target : null;
+  };
+  filters.addEventListener("focusout", () => (view.typingIn = null));
   filters.onsubmit = (event) => event.preventDefault();
-  byId("previous").onclick = () => update({ page: view.page - 1 });
-  byId("next").onclick = () => update({ page: view.page + 1 });
-  for (const heading of headings) {
-    const { sort } = heading.dataset;
-    const isNumber = heading.classList.contains("number");
-    heading.onclick = () => update({ sort, descending: sort === view.sort ? !view.descending : isNumber });
-  }
-  drawTable();
-  drawCharts();
+  filters.onreset = (event) => {
+    event.preventDefault();
+    choose(nothingChosen());
+  };
+  filters.elements.search.onkeydown = (event) => {
+    const first = byId("suggestions").querySelector("button");
+    if (!first || !["Enter", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    view.typingIn = null;
+    if (event.key === "Enter") first.click();
+    else first.focus();
+  };
 }
 
-fillSummary();
-fillGroups();
-if (content.rules.length) {
-  indexRules();
-  fillGuide();
-  fillExplorer();
-} else {
-  byId("guide").hidden = byId("explorer").hidden = true;
+function setUpActions() {
+  byId("download").onclick = () => download(view.listed);
+  byId("print").onclick = () => print();
+  byId("more-families").onclick = () => drawFamilies(view.rules, (view.families += 2 * FAMILY_ROWS));
+  byId("explorer").addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+    showChoice();
+    byId("scope").focus();
+  });
+  addEventListener("popstate", () => {
+    view.typingIn = null;
+    showChoice();
+  });
+  addEventListener("pageshow", (event) => event.persisted && showChoice());
+  addEventListener("resize", drawChartsSoon);
+  addEventListener("beforeprint", () => drawRules(view.listed, true));
+  addEventListener("afterprint", () => drawRules(view.listed));
 }
+
+fillRun();
+setUpFilters();
+setUpActions();
+showChoice();

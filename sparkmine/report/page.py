@@ -13,7 +13,16 @@ from sparkmine.storage.single_file import output_file
 from sparkmine.using.mined import Mined
 from sparkmine.using.selection import Selection
 
-_SCRIPTS = ("words.js", "charts.js", "graph.js", "page.js")
+_SCRIPTS = (
+    "words.js",
+    "rules.js",
+    "address.js",
+    "charts.js",
+    "tables.js",
+    "download.js",
+    "facts.js",
+    "page.js",
+)
 
 
 def write_report(
@@ -23,7 +32,7 @@ def write_report(
     content = content_of(result, selection, max_rules)
     with output_file(path, overwrite) as file:
         file.write(_page_of(content | {"title": title}).encode())
-    return len(content["rules"])
+    return len(content["rules"]["freq"])
 
 
 def _page_of(content: Mapping[str, Any]) -> str:

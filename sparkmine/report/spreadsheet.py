@@ -17,6 +17,7 @@ _MISREAD = (
     r"\s*(?:0\d+|\d{12,}|[\d.,]+e[+-]?\d+|[$€£(]?\d+(?:[-/:.,]\d+)+[%)]?|[$€£(.]\d+\)?|\d+%"
     r"|(?:\d+[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[- ]?\d+)\s*$"
 )
+AT_RISK = f"^(?:{_FORMULA}|{_MISREAD})"  # in any letter case; the report's script reads it too
 
 
 def write_csv(table: pa.Table, file: BinaryIO, measures: Sequence[str], decimal_comma: bool = False) -> None:
@@ -64,5 +65,5 @@ def _texts(values: pa.Array) -> pa.Array:
 
 def _guarded(texts: pa.Array) -> pa.Array:
     """A leading apostrophe keeps as text whatever a spreadsheet would run or rewrite."""
-    at_risk = pc.match_substring_regex(texts, f"(?i)^(?:{_FORMULA}|{_MISREAD})")
+    at_risk = pc.match_substring_regex(texts, f"(?i){AT_RISK}")
     return pc.if_else(at_risk, pc.binary_join_element_wise("'", texts, ""), texts)

@@ -1,15 +1,26 @@
 // Numbers and rules in plain words. Users' text becomes text nodes, never markup.
 
-const whole = new Intl.NumberFormat("en").format;
-const twoPlaces = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 }).format;
-const times = (lift) => (lift < 1.1 ? twoPlaces(lift) : whole(lift.toFixed(lift < 10 ? 1 : 0)));
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
+const counted = (count, noun, plural = `${noun}s`) => `${whole(count)} ${count === 1 ? noun : plural}`;
 
-/** Never rounds a share to none or to all. */
-function percent(share, decimals = 1) {
-  if (share < 0.01) return `${Number((100 * share).toPrecision(2))}%`;
-  if (share < 1 && (100 * share).toFixed(decimals) >= 100) return percent(share, decimals + 1);
-  return `${(100 * share).toFixed(decimals)}%`;
+/** What a product of doubles may fall short by: 100 * 0.29 is under 29. */
+const SLACK = 1e-9;
+
+/** Never rounds up, so that a rule passes a filter for the figure that it shows. */
+function cut(number, decimals) {
+  const [units, fraction] = (Math.floor(number * 10 ** decimals + SLACK) / 10 ** decimals).toFixed(decimals).split(".");
+  return fraction ? `${units.replace(/\B(?=(\d{3})+$)/g, ",")}.${fraction}` : whole(units);
 }
+
+const twoPlaces = (number) => (number === null ? "" : cut(number, 2));
+const times = (lift) => cut(lift, lift < 1.1 ? 2 : lift < 10 ? 1 : 0).replace(/\.0+$/, "");
+
+/** A small share keeps two significant digits. */
+function percent(share, decimals = 1) {
+  return `${cut(100 * share, share > 0 && share < 0.01 ? 1 - Math.floor(Math.log10(100 * share)) : decimals)}%`;
+}
+
+const byId = (id) => document.getElementById(id);
 
 function element(tag, children, className = "") {
   const made = Object.assign(document.createElement(tag), { className });
@@ -19,23 +30,33 @@ function element(tag, children, className = "") {
 
 const listFormat = new Intl.ListFormat("en-GB");
 
-function itemList(items, className) {
-  const parts = listFormat.formatToParts(items);
-  return parts.map(({ type, value }) => (type === "element" ? element("span", value, className) : value));
+const labelOf = (product) => (product.isCategory ? `${product.label} (category)` : product.label);
+
+/** A link that chooses the product, if it has a rule. */
+function productLink(product, className = "item") {
+  const hasRules = productByCode.has(product.code);
+  const made = element(hasRules ? "a" : "span", labelOf(product), product.isCategory ? `${className} category` : className);
+  return Object.assign(made, hasRules && { href: addressOf(withProduct(product)) });
+}
+
+function productList(products, className) {
+  const parts = listFormat.formatToParts(products.map((_, at) => String(at)));
+  return parts.map(({ type, value }) => (type === "element" ? productLink(products[value], className) : value));
 }
 
 function sentence(rule) {
-  const holders = rule.antecedent.length
-    ? ["baskets with ", ...itemList(rule.antecedent, "item"), " also have "]
-    : ["all baskets have "];
-  const also = itemList(rule.consequent, "item also");
-  const odds = rule.antecedent.length ? `, ${times(rule.lift)} times the usual rate.` : ".";
-  return [`${percent(rule.confidence, 0)} of `, ...holders, ...also, odds];
+  const also = productList(rule.consequent, "item also");
+  if (!rule.antecedent.length) return [`${percent(rule.confidence, 0)} of all baskets have `, ...also, "."];
+  const odds = `, ${rule.lift < 1 ? "only " : ""}${times(rule.lift)} times the usual rate.`;
+  return [`${percent(rule.confidence, 0)} of baskets with `, ...productList(rule.antecedent), " also have ", ...also, odds];
 }
 
+/** For a rule that stands alone, where no column says whose figures these are. */
+const placedSentence = (rule) => [isGrouped ? `In ${groupLabel(rule.group)}, ` : "", ...sentence(rule)];
+
 function explanations(rule) {
-  const [left, right] = [rule.antecedent, rule.consequent].map((items) => listFormat.format(items));
-  const baskets = rule.group ? `the baskets of ${rule.group}` : "all baskets";
+  const [left, right] = [rule.antecedent, rule.consequent].map((items) => listFormat.format(items.map(labelOf)));
+  const baskets = isGrouped ? `the baskets of ${groupLabel(rule.group)}` : "all baskets";
   return {
     support: `${whole(rule.freq)} baskets have all of these items. That is ${percent(rule.support)} of ${baskets}.`,
     confidence:
@@ -43,6 +64,6 @@ function explanations(rule) {
       `also have ${right}. That is ${percent(rule.confidence)}.`,
     lift:
       `Usually ${percent(rule.confidence / rule.lift)} of baskets have ${right}, so ${percent(rule.confidence)} ` +
-      `is ${times(rule.lift)} times as many. A lift of 1 means no link.`,
+      `is ${times(rule.lift)} times as many. A lift of 1 means no link; below 1, they meet less often than by chance.`,
   };
 }

@@ -21,7 +21,7 @@ from sparkmine.report import MAX_RULES
     default=MAX_RULES,
     show_default=True,
     metavar="N",
-    help="The most rules that the page holds.",
+    help="How many rules the page holds; more only if every product needs one.",
 )
 @choosing.filter_options
 @plain_warnings()

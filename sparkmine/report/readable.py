@@ -1,0 +1,30 @@
+"""Rules with their items and groups as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from sparkmine.rules.columns import NAMES_OF, SIDES
+
+Rule = dict[str, Any]
+
+
+def readable(rules: pa.Table, group_by: Sequence[str]) -> list[Rule]:
+    """Each side by name, with the items that the names stand for as `antecedent_codes` and so on."""
+    rows = []
+    for rule in rules.to_pylist():
+        row = {name: rule[name] for name in ("freq", "support", "confidence", "lift")}
+        for side in SIDES:
+            row[side] = labels(rule[side], rule.get(NAMES_OF[side]))
+            row[f"{side}_codes"] = list(map(str, rule[side]))
+        rows.append(row | {"group": group_label(rule, group_by)})
+    return rows
+
+
+def labels(items: Sequence[Any], names: Sequence[str | None] | None) -> list[str]:
+    return [str(item if name is None else name) for item, name in zip(items, names or items, strict=True)]
+
+
+def group_label(row: Mapping[str, Any], group_by: Sequence[str]) -> str:
+    return ", ".join("(none)" if row[name] is None else str(row[name]) for name in group_by)
