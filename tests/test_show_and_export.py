@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmine.using.ranking import ranking
-from tests.made_up import rule, run, saved
+from tests.made_up import result_of, rule, run, saved
+from tests.report.results import with_revenue
 
 RULES = [
     rule([1], [2], 0.9, 1.5, 30, store=7),
@@ -50,16 +51,41 @@ def sheet(path, **dialect):
 def test_flags_choose_and_order_the_rows(folder, tmp_path, capsys, flags, counts):
     assert run(capsys, "export", folder, "--output", tmp_path / "out.csv", *flags.split())[0] == 0
     assert [int(row["freq"]) for row in sheet(tmp_path / "out.csv")] == counts
-    status, out, _ = run(capsys, "show", folder, *flags.split())
+    order = [] if "--sort" in flags or "--itemsets" in flags else ["--sort", "lift"]
+    status, out, _ = run(capsys, "show", folder, *flags.split(), *order)
     at = -2 if "--itemsets" in flags else -4
     assert (status, [int(line.split()[at]) for line in out.splitlines()[2:]]) == (0, counts)
 
 
 def test_show_prints_names_and_says_what_it_left_out(folder, capsys):
-    _, out, err = run(capsys, "show", folder, "--item", "Tea", "--item", "mlik", "--limit", "2")
+    _, out, err = run(capsys, "show", folder, "--item", "Tea", "--item", "mlik", "-n2", "--sort=lift")
     assert "Tea, [red]Jam" in out
     assert "no rules hold 'mlik'; the nearest are '2' (Milk)" in err
     assert "2 of 3 rules with Tea or mlik (4 in all), by lift" in err
+
+
+def test_show_prints_families_and_opens_one(folder, tmp_path, capsys):
+    _, out, err = run(capsys, "show", folder, "--limit", "2")
+    assert [" ".join(line.split()) for line in out.splitlines()[2:]] == [
+        "1 7 Milk Tea 20 2.0% 60.0% 3.50 14 2",
+        "2 8 Tea, [red]Jam 4 10 1.0% 70.0% 2.50 6 1",
+    ]
+    assert err.startswith("2 families hold 3 of the 4 rules, by baskets above chance in each group.")
+
+    _, out, err = run(capsys, "show", folder, "--family", "1", "--sort", "freq")
+    assert [line.split()[1:3] for line in out.splitlines()[2:]] == [["Tea", "Milk"], ["Milk", "Tea"]]
+    assert err == "2 of 2 rules in family 1 (4 in all), by freq.\n"
+    run(capsys, "export", folder, "--family", "2", "--output", tmp_path / "out.csv")
+    assert [row["freq"] for row in sheet(tmp_path / "out.csv")] == ["10"]
+
+
+def test_revenue_sorts_and_filters_like_any_measure(tmp_path, capsys):
+    folder = with_revenue(result_of([rule("a", "b"), rule("c", "d"), rule("e", "f")]), [5, -1, 1200.5]).save(
+        tmp_path
+    )
+    for table in ([], ["--itemsets"]):
+        out = run(capsys, "show", folder, "--sort", "revenue", "--min-revenue", "0", *table)[1]
+        assert [line.split()[-1] for line in out.splitlines()[2:]] == ["1,200.50", "5.00"]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +94,9 @@ def test_show_prints_names_and_says_what_it_left_out(folder, capsys):
         ("--sort joy", "cannot sort by joy: choose from"),
         ("--group 9", "no group has store '9'"),
         ("--itemsets --min-lift 2", "itemsets have no lift"),
+        ("--min-revenue 2", "rules have no revenue"),
+        ("--family 4", "there is no family 4: these rules make 3"),
+        ("--itemsets --family 1", "only rules have families"),
     ],
 )
 def test_a_wrong_flag_is_one_line(folder, capsys, flags, message):
@@ -160,3 +189,14 @@ def test_browsing_loads_neither_spark_nor_numba(folder, tmp_path):
     """
     out = subprocess.check_output([sys.executable, "-c", script, folder, tmp_path / "out"], text=True)
     assert [line for line in out.splitlines() if "loaded:" in line] == ["loaded:", "loaded: numba"]
+
+
+def test_families_and_bundles_do_not_wait_for_pandas(folder):
+    script = """if True:
+        import sys
+        from sparkmine.cli import cli
+        for call in ("show", "show --family=1 --item=Tea --min-lift=1 --group=7", "bundles --min-lift=999"):
+            cli.main([*call.split(), sys.argv[1]], standalone_mode=False)
+        print("loaded:", *sorted({"numba", "pandas", "pyspark"} & sys.modules.keys()))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script, folder], text=True).endswith("loaded:\n")

@@ -36,7 +36,7 @@ function drawScatter(rules) {
   // The half that matters most, and an even spread of the rest.
   const step = Math.ceil((every.length - most / 2) / (most / 2));
   drawn.dots = every.length > most ? every.filter((_, at) => at < most / 2 || (at - most / 2) % step === 0) : every;
-  drawn.dots.sort(([a], [b]) => a.support - b.support || a.confidence - b.confidence);
+  drawn.dots.sort(([a], [b]) => a.lift - b.lift); // the highest lift on top
   drawn.at = -1;
   const shown = drawn.dots.reduce((sum, dot) => sum + dot.length, 0);
   byId("about-scatter").textContent =
@@ -46,7 +46,7 @@ function drawScatter(rules) {
     trace.y = drawn.dots.map(([rule]) => 100 * rule.confidence);
     trace.marker.color = drawn.dots.map(([rule]) => rule.lift);
     trace.hoverinfo = "none";
-    if (trace.x.at(-1) > 10 * trace.x[0]) Object.assign(layout.xaxis, { type: "log", dtick: "D2", minorloglabels: "complete" });
+    if (Math.max(...trace.x) > 10 * Math.min(...trace.x)) Object.assign(layout.xaxis, content.charts.logAxis);
     layout.xaxis.fixedrange = layout.yaxis.fixedrange = true;
   });
 }
@@ -107,6 +107,7 @@ async function drawGraph(rules) {
   byId("about-graph").textContent =
     `${whole(chosen.length)} of ${counted(rules.length, "rule")}, each family's best first. Products on the left lead ` +
     "through a rule (amber) to those on the right. Choose any of them.";
+  Plotly.purge("graph"); // or the old nodes would fade out slowly, and could be chosen meanwhile
   await refill("graph", (trace, layout) => {
     const pad = LINE_PIXELS * Math.max(...nodes.map((node) => node.lines.length)) + 2;
     const tallest = Math.max(...[...grouped(nodes, (node) => node.part).values()].map((column) => column.length));
@@ -142,7 +143,7 @@ function listenToCharts() {
   scatter.on("plotly_click", ({ points }) => pick(points[0].pointNumber));
   scatter.on("plotly_unhover", () => hideTip("scatter"));
   scatter.onkeydown = (event) => {
-    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+    const step = { ArrowRight: -1, ArrowDown: -1, ArrowLeft: 1, ArrowUp: 1 }[event.key]; // from the highest lift
     if (step) readDot(drawn.at < 0 && step < 0 ? drawn.dots.length - 1 : (drawn.at + step + drawn.dots.length) % drawn.dots.length);
     else if (event.key === "Enter" && drawn.at >= 0) pick(drawn.at);
     else return;
@@ -154,7 +155,7 @@ function listenToCharts() {
 }
 
 async function drawCharts(rules) {
-  if (!rules.length) return;
+  if (!rules.length || !window.Plotly) return;
   const isFirst = !byId("scatter").on;
   const drawing = [drawScatter(rules), drawGraph(rules)];
   if (isFirst) listenToCharts();

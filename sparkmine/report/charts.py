@@ -27,6 +27,8 @@ Chart = dict[str, Any]
 
 LIMITS = {"scatter": 2000, "graph": 12, "matrix": 25}  # rules, rules, and items a side
 GRAPH_COLOURS = {"antecedent": "#5a6875", "rule": "#e0a030", "consequent": "#0b6b7a"}
+_TICKS = [float(f"{digit}e{power}") for power in range(-5, 3) for digit in (1, 3)]
+LOG_AXIS = {"type": "log", "tickvals": _TICKS, "ticktext": [f"{tick:g}%" for tick in _TICKS]}
 
 _FONT = {"family": 'system-ui, "Segoe UI", Roboto, Arial, sans-serif', "size": 12, "color": "#17242f"}
 _LIFT = {
@@ -122,10 +124,10 @@ def scatter(rules: Sequence[Rule]) -> Chart:
         "marker": {"size": 8, "opacity": 0.85, "color": [rule["lift"] for rule in dots], **_LIFT},
     }
     axis = {"ticksuffix": "%", "gridcolor": "#e9eef2", "zeroline": False, "automargin": True}
-    scale = "log" if dots and max(supports) > 10 * min(supports) else "linear"
+    scale = LOG_AXIS if dots and max(supports) > 10 * min(supports) else {}
     return _chart(
         trace,
-        xaxis={"title": {"text": "Support: how common"}, "type": scale, **axis},
+        xaxis={"title": {"text": "Support: how common"}, **scale, **axis},
         yaxis={"title": {"text": "Confidence: how reliable"}, **axis},
     )
 
@@ -139,8 +141,9 @@ def graph(rules: Sequence[Rule]) -> Chart:
             items = list(zip(rule[f"{side}_codes"], rule[side], strict=True)) or [("", "(anything)")]
             for code, name in items:
                 nodes[side, code] = (_wrapped(name, 48), _wrapped(name, 60))
-                ends = [(side, code), ("rule", str(at))]
-                links.append((*(ends if side == "antecedent" else ends[::-1]), 1 / len(items)))
+                ends = (side, code), ("rule", str(at))
+                source, target = ends if side == "antecedent" else ends[::-1]
+                links.append((source, target, 1 / len(items)))
     places = {node: place for place, node in enumerate(nodes)}
     pad = 16 * max((label.count("<br>") + 1 for label, _ in nodes.values()), default=1)
     trace = {
@@ -190,9 +193,9 @@ def matrix(rules: Sequence[Rule]) -> Chart:
 
     return _chart(
         trace,
-        xaxis=axis("it also has", columns),
+        xaxis=axis("it also has", columns) | {"tickangle": 90},  # slanted, Plotly hides the last ones
         yaxis=axis("If the basket has", rows) | {"autorange": "reversed"},
-        height=360 + 20 * len(rows),
+        height=400 + 20 * len(rows),
     )
 
 

@@ -58,6 +58,7 @@ def content_of(result: Mined, selection: Selection, max_rules: int) -> dict[str,
         "charts": {
             "scatter": charts.scatter([]),
             "graph": charts.graph([]),
+            "logAxis": charts.LOG_AXIS,
             "limits": charts.LIMITS,
             "colours": charts.GRAPH_COLOURS,
         },

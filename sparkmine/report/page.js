@@ -4,7 +4,7 @@ const SUGGESTIONS = 8;
 const REDRAW_MS = 150;
 
 const filters = byId("filters");
-const view = { rules: [], listed: [], families: FAMILY_ROWS, typingIn: null, redraw: null };
+const view = { rules: [], listed: [], families: FAMILY_ROWS, typingIn: null, redraw: null, width: 0 };
 
 const button = (label, onclick) => Object.assign(element("button", label), { type: "button", onclick });
 
@@ -75,6 +75,7 @@ function drawGuide() {
 /** Waits for a pause in the typing or the resizing. */
 function drawChartsSoon() {
   clearTimeout(view.redraw);
+  view.width = innerWidth;
   byId("charts").ariaBusy = "true";
   view.redraw = setTimeout(() => drawCharts(view.rules).then(() => (byId("charts").ariaBusy = "false")), REDRAW_MS);
 }
@@ -150,7 +151,9 @@ function setUpActions() {
     showChoice();
   });
   addEventListener("pageshow", (event) => event.persisted && showChoice());
-  addEventListener("resize", drawChartsSoon);
+  addEventListener("load", drawChartsSoon);
+  // A phone changes the window's height whenever it scrolls.
+  addEventListener("resize", () => innerWidth !== view.width && drawChartsSoon());
   addEventListener("beforeprint", () => drawRules(view.listed, true));
   addEventListener("afterprint", () => drawRules(view.listed));
 }

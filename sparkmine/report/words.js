@@ -6,10 +6,14 @@ const counted = (count, noun, plural = `${noun}s`) => `${whole(count)} ${count =
 /** What a product of doubles may fall short by: 100 * 0.29 is under 29. */
 const SLACK = 1e-9;
 
+const formats = [];
+const formatTo = (decimals) =>
+  (formats[decimals] ??= new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals }).format);
+
 /** Never rounds up, so that a rule passes a filter for the figure that it shows. */
 function cut(number, decimals) {
-  const [units, fraction] = (Math.floor(number * 10 ** decimals + SLACK) / 10 ** decimals).toFixed(decimals).split(".");
-  return fraction ? `${units.replace(/\B(?=(\d{3})+$)/g, ",")}.${fraction}` : whole(units);
+  const steps = Math.floor(Number((number * 10 ** decimals).toPrecision(14)));
+  return formatTo(decimals)(steps / 10 ** decimals);
 }
 
 const twoPlaces = (number) => (number === null ? "" : cut(number, 2));

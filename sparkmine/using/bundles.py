@@ -69,7 +69,8 @@ class _Tables:
     @cached_property
     def counts_in_rules(self) -> dict[tuple[int, Itemset], int]:
         rules = self.result.table("rules")
-        groups, counts = group_numbers(self.result, rules).tolist(), {}
+        groups = group_numbers(self.result, rules).tolist()
+        counts: dict[tuple[int, Itemset], int] = {}
         code_of = {item: code for code, item in enumerate(self.held.items)}
         for side in SIDES:
             held = Holdings(rules, [side])

@@ -1,9 +1,9 @@
 """Fold rules about the same products into families. Imports neither pyspark, numba nor pandas.
 
-The rule that matters most starts a family. The family's products are that rule's, and any that is closely
-tied to them. It takes every rule that holds two of its products, and the best rule left starts the next.
-One shared product is not enough, and ties are followed for one step only, so nothing chains through a best
-seller.
+The rule that matters most starts a family. The family's products are that rule's, their categories, and
+any that is closely tied to them. It takes every rule that holds two of its products, and the best rule left
+starts the next. One shared product is not enough, and ties are followed for one step only, so nothing chains
+through a best seller.
 """
 
 from collections import deque
@@ -52,7 +52,7 @@ def families_of(result: Mined, rules: pa.Table, limit: int | None = None) -> Fam
     """The first `limit` families of some of a result's rules. A limit never changes those that it leaves."""
     measure, weights = _weights(rules)
     groups, held = group_numbers(result, rules), Holdings(rules, SIDES)
-    folder = _Folder(rules, held, groups)
+    folder = _Folder(rules, held, groups, _parents(result, held))
     keys = {"weight": as_arrow(-weights), "size": as_arrow(folder.sizes)}
     keys["doubt"] = as_arrow(-as_numpy(rules["confidence"]))
     order = as_numpy(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])).astype(np.int64)
@@ -75,6 +75,17 @@ def _weights(rules: pa.Table) -> tuple[str, np.ndarray]:
     return "above_chance", freq - freq / as_numpy(rules["lift"])
 
 
+def _parents(result: Mined, held: Holdings) -> dict[int, set[int]]:
+    """By code, the categories just above each item: a rule about them says much the same again."""
+    parents: dict[int, set[int]] = {}
+    if "taxonomy" in result.tables:
+        taxonomy, code_of = result.table("taxonomy"), {item: code for code, item in enumerate(held.items)}
+        for item, parent in zip(taxonomy["item"].to_pylist(), taxonomy["parent"].to_pylist(), strict=True):
+            if item in code_of and parent in code_of:
+                parents.setdefault(code_of[item], set()).add(code_of[parent])
+    return parents
+
+
 _Found = Iterator[tuple[int, np.ndarray]]  # each family's best row, and all its rows
 
 
@@ -89,7 +100,10 @@ def _in_turn(groups: deque[_Found]) -> _Found:
 class _Folder:
     """Hands each rule to one family, looking only at the rules that hold that family's products."""
 
-    def __init__(self, rules: pa.Table, held: Holdings, groups: np.ndarray) -> None:
+    def __init__(
+        self, rules: pa.Table, held: Holdings, groups: np.ndarray, parents: dict[int, set[int]]
+    ) -> None:
+        self._parents = parents
         self.sizes = held.lengths[0] + held.lengths[1]
         self._groups, self._items = groups, len(held.items)
         self._is_free = np.ones(len(rules), bool)
@@ -117,15 +131,16 @@ class _Folder:
                 for code in codes[starts[leader] : starts[leader] + lengths[leader]].tolist()
             }
             rows, hits = self._holding(group, products)
-            if tied := self._tied(rows, hits) - products:
-                rows, hits = self._holding(group, products | tied)
+            kin = self._tied(rows, hits).union(*(self._parents.get(code, ()) for code in products))
+            if kin - products:
+                rows, hits = self._holding(group, products | kin)
             rows = rows[hits >= np.minimum(2, self.sizes[rows])]
             self._is_free[rows] = False
             yield int(leader), rows
 
     def _holding(self, group: int, products: set[int]) -> tuple[np.ndarray, np.ndarray]:
         """The free rules that hold any of the products, and how many each holds."""
-        keys = [group * self._items + code for code in products]
+        keys = {group * self._items + code for code in products} & self._holders.keys()
         for key in keys:
             self._holders[key] = self._holders[key][self._is_free[self._holders[key]]]
         return np.unique(np.concatenate([self._holders[key] for key in keys]), return_counts=True)

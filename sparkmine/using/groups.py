@@ -1,7 +1,6 @@
 """The groups of a result: finding those that a person names, and what each has given."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -37,8 +36,11 @@ def find_groups(result: Mined, texts: Sequence[str]) -> dict[str, list[Any]]:
 
 def in_groups(table: pa.Table, groups: Mapping[str, list[Any]]) -> pa.Table:
     """The rows in the groups that `find_groups` found."""
-    tests = [pc.is_in(table[name], pa.array(values, table[name].type)) for name, values in groups.items()]
-    return table.filter(reduce(pc.and_, tests)) if tests else table
+    for name, values in groups.items():
+        wanted, distinct = set(map(repr, values)), pc.unique(table[name])  # as text, NaN equals itself
+        is_wanted = np.array([repr(value) in wanted for value in distinct.to_pylist()], bool)
+        table = table.filter(pc.is_in(table[name], distinct.filter(as_arrow(is_wanted))))
+    return table
 
 
 def overview(result: Mined) -> pa.Table:

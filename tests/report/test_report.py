@@ -1,0 +1,55 @@
+from xml.etree import ElementTree
+
+import pyarrow as pa
+
+from sparkmine.report.notebook import summary_html
+from tests.made_up import result_of, rule, saved
+from tests.report.results import MARKUP, RUN, content_of, report, with_revenue
+
+
+def test_a_large_result_shows_the_best_by_each_measure_and_says_so(capsys, tmp_path):
+    pairs = [(a, b) for a in range(25) for b in range(25) if a != b]
+    rules = [rule([a], [b], (at * 7 % 600 + 1) / 600, 700 - at, at + 1) for at, (a, b) in enumerate(pairs)]
+    content = content_of(report(capsys, saved(tmp_path, rules, pa.int64()), "--max-rules", "200"))
+    assert len(content["rules"]["freq"]) == 200
+    assert "holds 200 of 600 rules" in content["part"]
+    for measure in ("lift", "confidence", "support"):
+        assert sorted(content["rules"][measure])[-10:] == sorted(row[measure] for row in rules)[-10:]
+
+
+def test_every_product_keeps_its_best_rule_on_each_side_however_few_fit(capsys, tmp_path):
+    rules = [rule([a], [b], freq=1 + 30 * a + b) for a in range(30) for b in range(30) if a != b]
+    content = content_of(report(capsys, saved(tmp_path, rules, pa.int64()), "--max-rules", "4"))
+    codes = [int(product["code"]) for product in content["products"]]
+    held = zip(content["rules"]["antecedent"], content["rules"]["consequent"], strict=True)
+    best = {(28, 29), (29, 28)} | {pair for at in range(29) for pair in [(at, 29), (29, at)]}
+    assert {(codes[a], codes[b]) for (a,), (b,) in held} == best
+    assert {product["rules"] for product in content["products"]} == {58}
+
+
+def test_the_report_accounts_for_the_input_and_names_its_filter(capsys, tmp_path):
+    folder = saved(tmp_path, [rule("a", "b"), rule("c", "d")], advice=["Try this."], **RUN)
+    path = report(capsys, folder, "--item", "a")
+    content = content_of(path)
+    assert content["part"] == "1 of the 2 rules fit the filter (with a)."
+    expected = {"Lines read": "1,200", "Lines used": "1,150", "Lines dropped": "50", "Dropped: no item": "50"}
+    assert dict(content["lines"]) == expected
+    assert content["warnings"] == ["Try this."]
+    assert "someone" not in path.read_text("utf-8").split("Last, so that")[0]
+
+
+def test_bundles_that_cannot_be_worked_out_do_not_stop_the_report(capsys, tmp_path):
+    folder = with_revenue(result_of([rule("ab", "c")]), [5]).save(tmp_path)
+    assert "this result lacks some" in content_of(report(capsys, folder))["bundles"]["refusal"]
+
+
+def test_a_notebook_gets_a_table_in_which_names_stay_text():
+    rules = [rule([1], [2], lift=3, store="<s>"), rule([], [1], lift=1, store=None)]
+    result = result_of(rules, pa.int64(), {"store": pa.string()}, {1: MARKUP[0]})
+    totals, best = ElementTree.fromstring(summary_html(result)).findall("table")
+    assert [cell.text for cell in totals.iter("td")][:3] == ["1,000", "2", "2"]
+    assert [[cell.text for cell in row] for row in best.find("tbody")] == [
+        ["<s>", MARKUP[0], "2", "10", "50.0%", "3.00", "1"],
+        ["(none)", "(anything)", MARKUP[0], "10", "50.0%", "1.00", "1"],
+    ]
+    assert len(ElementTree.fromstring(summary_html(result_of([]))).findall("table")) == 1
