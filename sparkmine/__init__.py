@@ -1,4 +1,4 @@
-"""Exact, fast frequent itemsets and association rules on PySpark."""
+"""Exact, fast frequent itemsets and association rules, on one machine or on Spark."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,39 +6,39 @@ from typing import TYPE_CHECKING, Any
 from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
-    from sparkmine.api import mine
-    from sparkmine.mining.profiling import profile
-    from sparkmine.reading.api import read_baskets, to_baskets
+    from sparkmine.analysis.recommender import Recommender
+    from sparkmine.api import backtest, companions, compare, mine, profile, substitutes
+    from sparkmine.inputs import read_baskets, to_baskets
+    from sparkmine.reading.baskets import Baskets
     from sparkmine.result import Result, load
-    from sparkmine.using.comparison import compare
-    from sparkmine.using.recommender import Recommender
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "Baskets",
     "InputError",
     "OptionError",
     "Recommender",
     "Result",
     "SparkmineError",
     "TooManyResults",
+    "backtest",
+    "companions",
     "compare",
     "load",
     "mine",
     "profile",
     "read_baskets",
+    "substitutes",
     "to_baskets",
 ]
 
-# Imported on first use: pyspark and numba take a second to load, and much here needs neither.
+# Imported on first use: numba is slow to load, and much here does without it.
 _HOMES = {
-    "read_baskets": "sparkmine.reading.api",
-    "to_baskets": "sparkmine.reading.api",
-    "mine": "sparkmine.api",
-    "profile": "sparkmine.mining.profiling",
-    "load": "sparkmine.result",
-    "compare": "sparkmine.using.comparison",
-    "Recommender": "sparkmine.using.recommender",
-    "Result": "sparkmine.result",
+    **dict.fromkeys(["backtest", "companions", "compare", "mine", "profile", "substitutes"], "sparkmine.api"),
+    **dict.fromkeys(["read_baskets", "to_baskets"], "sparkmine.inputs"),
+    **dict.fromkeys(["Result", "load"], "sparkmine.result"),
+    "Baskets": "sparkmine.reading.baskets",
+    "Recommender": "sparkmine.analysis.recommender",
 }
 
 

@@ -1,3 +1,3 @@
-from sparkmine.cli import main
+from sparkmine.cli import as_program
 
-main()
+as_program()

@@ -1,31 +1,228 @@
-"""`mine`: from a DataFrame of baskets to a result."""
+"""The functions that take baskets.
 
+Baskets are a Spark DataFrame with an array column, a pandas, polars or Arrow table with a list column, a list
+of lists, a path, or what `read_baskets` or `to_baskets` returned. Tables come back in the same kind.
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
-from pyspark.sql import DataFrame
-
-from sparkmine.mining.run import mined
-from sparkmine.options import Options
+from sparkmine.inputs import Opener, baskets_of
+from sparkmine.mining.algorithm import manifest_of, mined
+from sparkmine.mining.hints import threshold_advice, warn_of_large_baskets
+from sparkmine.options import DEFAULT_MAX_RESULTS, Options
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.lookups import Lookups
 from sparkmine.result import Result
+from sparkmine.storage.locations import PathLike
+
+Columns = str | Iterable[str]
+Items = Any  # an item, or several: each a code, a name, or a table's column
 
 
 def mine(
-    baskets: DataFrame,
+    baskets: Any,
     *,
-    taxonomy: DataFrame | None = None,
-    item_names: DataFrame | None = None,
-    **options: Any,
+    min_support: float | None = None,
+    min_count: int | None = None,
+    top_k: int | None = None,
+    min_confidence: float = 0.5,
+    itemsets: str | None = None,
+    rules: str = "all",
+    min_length: int | None = None,
+    max_length: int | None = None,
+    max_consequent: int | None = 1,
+    min_lift: float | None = None,
+    prune_redundant: bool = False,
+    max_p_value: float | None = None,
+    measures: Columns = (),
+    items_col: str = "items",
+    group_by: Columns = (),
+    exclude: Items = (),
+    containing: Items = (),
+    antecedent: Items = (),
+    consequent: Items = (),
+    max_basket_size: int | None = None,
+    taxonomy: Any = None,
+    taxonomy_cols: Columns = (),
+    level: str | int | None = None,
+    item_names: Any = None,
+    item_names_cols: Columns = (),
+    min_baskets: int | None = None,
+    max_results: int = DEFAULT_MAX_RESULTS,
+    algorithm: str = "auto",
+    strategy: str = "auto",
+    partitions: int | None = None,
+    scratch_dir: PathLike | None = None,
+    **unknown: Any,
 ) -> Result:
     """Find the frequent itemsets of some baskets, and their rules. When this returns, the work is done.
 
-    `baskets` has an array of items in the column `items_col`. The other options, all keywords, are:
-
-    - thresholds: `min_support` (0.01), `min_count`, `top_k`, `min_confidence` (0.5)
-    - what to report: `itemsets` ("all", "closed", "maximal", "generators"), `rules` ("all", "minmax",
-      "basis", "none"), `max_length`, `max_consequent` (1), `max_results`, `measures`, `item_names`
-    - which rules to keep: `min_lift`, `prune_redundant`, `max_p_value`
-    - what to look at: `group_by`, `exclude`, `containing`, `consequent`, `taxonomy`
-    - how to work, which never changes the answer: `algorithm`, `strategy`, `partitions`, `scratch_dir`
+    Args:
+        baskets: A table with a list column, a list of lists, a path, or what `read_baskets` returned.
+        min_support: The least share of baskets that hold an itemset; 0.01 if no threshold is given.
+        min_count: The least number of them. With both, the higher applies.
+        top_k: In place of both, the highest count that this many itemsets of two or more items reach.
+        min_confidence: The least share of a rule's left-side baskets that hold its right side too.
+        itemsets: "all", "closed", "maximal" or "generators".
+        rules: "all", "minmax", "basis" or "none".
+        min_length: The fewest items in an itemset or rule.
+        max_length: The most.
+        max_consequent: The most items on a rule's right; None for any number.
+        min_lift: The least lift of a rule.
+        prune_redundant: Drop a rule when one with a smaller left side is as confident.
+        max_p_value: Keep only rules that are significant at this level, after correction.
+        measures: More columns for the rules, such as "jaccard" or "p_value".
+        items_col: The column of lists.
+        group_by: Columns whose groups are each mined as if alone.
+        exclude: Mine as if no basket held these items.
+        containing: Keep what holds at least one of these.
+        antecedent: Keep rules whose left sides hold nothing else.
+        consequent: Keep what holds one of these, and rules whose right sides hold nothing else.
+        max_basket_size: Leave out baskets with more distinct items.
+        taxonomy: A path or a table of items and their parents.
+        taxonomy_cols: Its item column, then one for each level upward.
+        level: Mine only this level of it: a column, or a number from 0 for the products.
+        item_names: A path or a table of codes and names, or baskets that were read with `name_col`.
+        item_names_cols: Its code column and its name column.
+        min_baskets: Fail if there are fewer baskets. Where a result would be replaced, it is 1 unless 0.
+        max_results: More itemsets, or more rules, than this is an error, and never a shorter answer.
+        algorithm: The local miner. It never changes the answer, and nor do the next three.
+        strategy: "partition" mines every chunk, and "sample" proves a sample's answer on the rest.
+        partitions: The number of chunks.
+        scratch_dir: On Spark, keep the encoded baskets in this folder, and not in Spark's cache.
     """
-    with mined(baskets, Options.of(options), taxonomy, item_names) as run:
-        return Result(baskets.sparkSession, run.manifest, run.tables)
+    given = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
+    return mine_baskets(*_prepared(baskets, given | unknown, taxonomy, item_names))
+
+
+_NOT_OPTIONS = ("baskets", "taxonomy", "item_names", "unknown")
+
+
+def mine_baskets(baskets: Baskets, options: Options, lookups: Lookups) -> Result:
+    with mined(baskets, options, lookups) as run:
+        warn_of_large_baskets(run)
+        advice = threshold_advice(run)
+        return Result(manifest_of(run) | {"advice": advice}, run.tables, baskets.as_frame, baskets.spark)
+
+
+def profile(
+    baskets: Any, *, items_col: str = "items", item_names: Any = None, scratch_dir: PathLike | None = None
+) -> dict[str, Any]:
+    """The numbers of baskets and items, basket sizes, the top items, and what each support would give.
+
+    Each row of the `ladder` has a `support`, its `min_count`, the `frequent_items` and the number of
+    `itemsets`, whose `accuracy` is "exact", "about" (from a sample) or "over".
+    """
+    from sparkmine.mining.profiling import profile_of
+
+    return profile_of(
+        *_prepared(baskets, {"items_col": items_col, "scratch_dir": scratch_dir}, None, item_names)
+    )
+
+
+def compare(
+    before: Any,
+    after: Any = None,
+    *,
+    by: str | None = None,
+    alpha: float = 0.05,
+    taxonomy: Any = None,
+    item_names: Any = None,
+    **options: Any,
+) -> Any:
+    """Every rule of either set of baskets, with its counts in both and a verdict in `change`.
+
+    Both are mined with the options of `mine`. In place of `after`, the condition `by` takes the rows of
+    `before` that meet it, and compares them with the rest. A change needs a p-value, corrected for the number
+    of rules, of at most `alpha`. The surest changes come first.
+    """
+    from sparkmine.analysis.comparison import comparison, halves
+
+    earlier, settings, lookups = _prepared(before, options, taxonomy, item_names)
+    later = None if after is None else baskets_of(after, settings.items_col, settings.group_by)
+    return earlier.as_frame(comparison(*halves(earlier, later, by), settings, lookups, alpha).rules)
+
+
+def companions(
+    baskets: Any,
+    k: int = 5,
+    by: str = "confidence",
+    min_count: int = 1,
+    fallback: bool = True,
+    *,
+    item_names: Any = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Any:
+    """For every item, however rare, the `k` others that go best with it, by "confidence" or by "lift".
+
+    A pair must share `min_count` baskets. With `fallback`, best sellers fill the free places. It takes
+    `items_col`, `group_by`, `exclude`, `max_basket_size` and `min_baskets` as `mine` does. With `output`, the
+    table is also published to that folder, as a result is.
+    """
+    from sparkmine.analysis.companions import find_companions
+
+    source, settings, lookups = _prepared(baskets, options, None, item_names)
+    found = find_companions(source, settings, lookups, k, by, min_count, fallback)
+    return _published(Result(*found, source.as_frame, source.spark), "companions", output, overwrite)
+
+
+def substitutes(
+    baskets: Any,
+    taxonomy: Any = None,
+    within: str | int | None = None,
+    alpha: float = 0.05,
+    *,
+    item_names: Any = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Any:
+    """The pairs of one category that meet significantly less often than chance would have them.
+
+    `within` is a level of the taxonomy, by default the lowest. With no taxonomy, all pairs are tested. It
+    takes `taxonomy_cols`, and the other options of `companions`.
+    """
+    from sparkmine.analysis.substitutes import find_substitutes
+
+    source, settings, lookups = _prepared(baskets, options, taxonomy, item_names)
+    found = find_substitutes(source, settings, lookups, within, alpha)
+    return _published(Result(*found, source.as_frame, source.spark), "substitutes", output, overwrite)
+
+
+def backtest(
+    model: Any,
+    baskets: Any,
+    k: int = 5,
+    *,
+    fallback: bool = False,
+    seed: int = 0,
+    items_col: str = "items",
+    scratch_dir: PathLike | None = None,
+) -> dict[str, Any]:
+    """Hide one item of each basket of two or more, recommend `k` from the rest, and count the hits.
+
+    `model` is a result, or a table of companions. Returns `hit_rate` with its 95% interval (`hit_rate_low`
+    and `hit_rate_high`), `coverage` (the share of baskets that got any recommendation), `baseline_hit_rate`
+    (that of the best sellers of the training data), and the number of `baskets` tested.
+    """
+    from sparkmine.analysis.backtesting import backtest_of, model_of
+
+    rules = model_of(model)
+    return backtest_of(rules, baskets_of(baskets, items_col, rules.group_by), k, fallback, seed, scratch_dir)
+
+
+def _prepared(
+    value: Any, given: dict[str, Any], taxonomy: Any, item_names: Any
+) -> tuple[Baskets, Options, Lookups]:
+    options = Options.of(given)
+    baskets = baskets_of(value, options.items_col, options.group_by)
+    return baskets, options, Opener(baskets.spark).lookups(options, taxonomy, item_names)
+
+
+def _published(result: Result, name: str, output: PathLike | None, overwrite: bool) -> Any:
+    if output is not None:
+        result.save(output, overwrite)
+    return result.frame(name)

@@ -14,8 +14,12 @@ class InputError(SparkmineError):
 
 
 class TooManyResults(SparkmineError):
-    """The answer is larger than `max_results`."""
+    """The answer is larger than `max_results`, or than memory."""
 
-    @classmethod
-    def of(cls, what: str, limit: int, remedies: str) -> "TooManyResults":
-        return cls(f"more than {limit:,} {what} (max_results): {remedies}, or raise max_results")
+
+class ResourceError(SparkmineError, OSError):
+    """The machine or the cluster has failed the run: a disk is full, or a worker was killed."""
+
+
+class NeedsSpark(InputError):
+    """The local engine cannot read this input. The message completes "Spark is needed, since ..."."""

@@ -2,7 +2,6 @@
 
 import json
 import math
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,21 +20,24 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DataType, StructField, StructType
 
-from sparkmine.errors import InputError, OptionError, TooManyResults
+from sparkmine.analysis.carts import with_matches
+from sparkmine.analysis.recommender import Recommender
+from sparkmine.analysis.rule_set import RuleSet
+from sparkmine.decoding import decoded
+from sparkmine.errors import InputError, OptionError
+from sparkmine.inputs import baskets_of
 from sparkmine.kernels.codes import encode, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.mining.baskets import ORIGIN
-from sparkmine.mining.run import mined
-from sparkmine.mining.tables import Tables
+from sparkmine.mining.algorithm import mined
+from sparkmine.mining.refusals import too_many
+from sparkmine.mining.tables import GroupRules, Tables
+from sparkmine.naming import find_column
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
 from sparkmine.rules.generate import all_rules
-from sparkmine.spark.columns import field_of
+from sparkmine.spark.cluster import is_connect
 from sparkmine.spark.frames import to_frame, to_table
-from sparkmine.using.recommender import Recommender
-from sparkmine.using.recommending import with_matches
-from sparkmine.using.rule_set import RuleSet
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
 
@@ -52,6 +54,7 @@ class _Stage(_FPGrowthParams, MLReadable, MLWritable):
     """MLlib's own parameters, and what the estimator and the model do alike."""
 
     max_results = DEFAULT_MAX_RESULTS  # more itemsets or rules than this is an error; assign to raise it
+    scratch_dir: str | None = None  # as `mine` takes it
 
     def setItemsCol(self: Stage, value: str) -> Stage:
         return self._set(itemsCol=value)
@@ -69,6 +72,11 @@ class _Stage(_FPGrowthParams, MLReadable, MLWritable):
     def read(cls) -> MLReader:
         return _Reader(cls)
 
+    def _type_of_items(self, dataset: DataFrame) -> DataType:
+        return dataset.schema[
+            find_column(self.getItemsCol(), dataset.columns, "the DataFrame of baskets")
+        ].dataType
+
     def _options(self) -> Options:
         if not 0 <= self.getMinSupport() <= 1:
             raise OptionError(f"minSupport must be from 0 to 1, not {self.getMinSupport()}")
@@ -81,6 +89,7 @@ class _Stage(_FPGrowthParams, MLReadable, MLWritable):
             min_confidence=self.getMinConfidence(),
             rules="none",  # the model makes them when asked, at whatever confidence it has by then
             max_results=self.max_results,
+            scratch_dir=self.scratch_dir,
         )
 
 
@@ -116,8 +125,8 @@ class FPGrowthModel(Model, _Stage):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         items_col = self.getItemsCol()
-        column = StructField(self.getPredictionCol(), field_of(dataset, items_col, ORIGIN).dataType)
-        predict = partial(Recommender.predict_batch, items_col=items_col)
+        column = StructField(self.getPredictionCol(), self._type_of_items(dataset))
+        predict = Recommender(self._rules(), min_lift=0).predict_batch
         return with_matches(dataset, items_col, self._rules(), predict, column)
 
     def _rules(self) -> RuleSet:
@@ -136,10 +145,10 @@ class FPGrowthModel(Model, _Stage):
 
         found, room = [], self.max_results
         for rules in all_rules(Itemsets(sets, freq), count, confidence):
-            found.append((0, rules, count(rules.consequents)))
+            found.append(GroupRules(0, rules, count(rules.consequents)))
             if (room := room - rules.size) < 0:
-                raise TooManyResults.of("rules", self.max_results, "raise minSupport or minConfidence")
-        return Tables(items, None, pa.table({}), np.array([self._baskets])).rules(found, ())
+                raise too_many("rules", self.max_results, "raise minSupport or minConfidence")
+        return decoded(Tables(items, None, pa.table({}), np.array([self._baskets])).rules(found, ()))
 
 
 class FPGrowth(Estimator[FPGrowthModel], _Stage):
@@ -171,9 +180,10 @@ class FPGrowth(Estimator[FPGrowthModel], _Stage):
         return self._set(numPartitions=value)
 
     def _fit(self, dataset: DataFrame) -> FPGrowthModel:
-        with mined(dataset, self._options()) as run:
-            itemsets, baskets = run.tables["itemsets"], run.manifest["baskets"]
-        array_type = field_of(dataset, self.getItemsCol(), ORIGIN).dataType
+        options = self._options()
+        with mined(baskets_of(dataset, options.items_col), options) as run:
+            itemsets, baskets = decoded(run.tables["itemsets"]), int(run.encoded.data.sizes.sum())
+        array_type = self._type_of_items(dataset)
         model = FPGrowthModel(dataset.sparkSession, itemsets, baskets, array_type)
         model.max_results = self.max_results
         return self._copyValues(model._resetUid(self.uid))
@@ -198,12 +208,10 @@ class _Writer(MLWriter):
             model.freqItemsets.write.parquet(f"{path}/data")
 
     def _handleOverwrite(self, path: str) -> None:
-        if hasattr(self.sparkSession, "_jsparkSession"):
-            super()._handleOverwrite(path)
+        if is_connect(self.sparkSession):  # which cannot delete, but can empty a folder
+            self.sparkSession.sql("SELECT '' AS value LIMIT 0").write.mode("overwrite").text(path)
         else:
-            from pyspark.ml.connect.readwrite import RemoteMLWriter
-
-            RemoteMLWriter.handleOverwrite(path, True)
+            super()._handleOverwrite(path)
 
 
 class _Reader(MLReader):

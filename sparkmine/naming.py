@@ -1,9 +1,12 @@
 """What a person means by a word: an item by its code or name or, failing that, whatever is spelt like it."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+from sparkmine.errors import InputError
 
 
 class Catalog:
@@ -43,7 +46,9 @@ def nearest(text: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
 
 def did_you_mean(text: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
-    return "".join(f": did you mean {word}?" for word in nearest(text, known)[:1])
+    opposite = {"min": "max", "max": "min"}.get(re.sub(r"^-*(...).*", r"\1", text))
+    alike = [word for word in known if not (opposite and word.lstrip("-").startswith(opposite))]
+    return "".join(f": did you mean {word}?" for word in nearest(text, alike, cutoff=0.7)[:1])
 
 
 def fold(name: str) -> str:
@@ -57,5 +62,16 @@ def matches(name: str, known: Sequence[str]) -> list[int]:
     return exact or [index for index, word in enumerate(known) if fold(word) == fold(name)]
 
 
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+def find_column(name: str, columns: Sequence[str], origin: str) -> str:
+    """The column that a person means by a name."""
+    found = matches(name, columns)
+    if not found:
+        raise InputError(f"{origin} has no column {name!r}; its columns are {listed(columns)}")
+    if len(found) > 1:
+        raise InputError(f"{origin} has {len(found)} columns named {name!r}: rename all but one")
+    return columns[found[0]]
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:most] if name)
+    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
+from sparkmine.advice import option, setting
 from sparkmine.errors import OptionError
 from sparkmine.kernels.miners import MINERS
 from sparkmine.naming import did_you_mean
@@ -17,14 +18,32 @@ CHOICES = {
     "rules": ("all", "minmax", "basis", "none"),
     "strategy": ("auto", "partition", "sample"),
 }
-ITEM_LISTS = ("exclude", "containing", "consequent")
-LOOKUPS = {"taxonomy": ("item", "parent"), "item_names": ("item", "name")}  # options that are tables
+ITEM_LISTS = ("exclude", "containing", "antecedent", "consequent")
+# Those that also apply to companions and substitutes.
+PAIR_OPTIONS = (
+    "group_by",
+    "exclude",
+    "max_basket_size",
+    "min_baskets",
+    "item_names_cols",
+    "max_results",
+    "scratch_dir",
+)
 DEFAULT_SUPPORT = 0.01
 DEFAULT_GROUP_FLOOR = 10
 DEFAULT_MAX_RESULTS = 20_000_000
 
-_COUNTS = ("min_count", "top_k", "max_length", "max_consequent", "partitions", "max_results")
-_LISTS = ("group_by", "measures", *ITEM_LISTS)
+_COUNTS = (
+    "min_count",
+    "top_k",
+    "min_length",
+    "max_length",
+    "max_consequent",
+    "max_basket_size",
+    "partitions",
+    "max_results",
+)
+_LISTS = ("group_by", "measures", "taxonomy_cols", "item_names_cols", *ITEM_LISTS)
 _REQUIRED = ("algorithm", "rules", "strategy", "min_confidence", "max_results")
 
 
@@ -40,6 +59,7 @@ class Options:
     algorithm: str = "auto"
     itemsets: str | None = None
     rules: str = "all"
+    min_length: int | None = None
     max_length: int | None = None
     max_consequent: int | None = 1
     partitions: int | None = None
@@ -48,7 +68,13 @@ class Options:
     group_by: tuple[str, ...] = ()
     exclude: tuple[Any, ...] = ()
     containing: tuple[Any, ...] = ()
+    antecedent: tuple[Any, ...] = ()
     consequent: tuple[Any, ...] = ()
+    max_basket_size: int | None = None
+    min_baskets: int | None = None
+    taxonomy_cols: tuple[str, ...] = ()
+    level: str | int | None = None
+    item_names_cols: tuple[str, ...] = ()
     scratch_dir: str | None = None
     min_lift: float | None = None
     prune_redundant: bool = False
@@ -101,45 +127,80 @@ class Options:
 
     def _check_values(self) -> None:
         for name in _REQUIRED:
-            _require(getattr(self, name) is not None, f"{name} cannot be None")
+            _require(getattr(self, name) is not None, f"{option(name)} cannot be None")
         for name, choices in CHOICES.items():
             value = getattr(self, name)
-            _require(value in (None, *choices), f"{name} must be one of {', '.join(choices)}, not {value!r}")
+            _require(
+                value in (None, *choices),
+                f"{option(name)} must be one of {', '.join(choices)}, not {value!r}",
+            )
         for name in _COUNTS:
             self._check_number(name, int, 1, 2**62, "a whole number of 1 or more")
         for name in ("min_support", "max_p_value"):
             self._check_number(name, float, math.ulp(0), 1, "above 0 and at most 1")
+        self._check_number("min_baskets", int, 0, 2**62, "a whole number")
         self._check_number("min_confidence", float, 0, 1, "from 0 to 1")
         self._check_number("min_lift", float, 0, math.inf, "0 or more")
         for name in self.measures:
             _require(
                 name in DEFAULT | EXTRA, f"unknown measure {name!r}: the measures are {', '.join(EXTRA)}"
             )
-        _require(self.prune_redundant in (True, False), "prune_redundant must be true or false")
+        _require(self.prune_redundant in (True, False), f"{option('prune_redundant')} must be true or false")
 
     def _check_number(self, name: str, kind: type, low: float, high: float, wanted: str) -> None:
         value: Any = getattr(self, name)
         if value is not None:
             is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
-            _require(is_number and low <= value <= high, f"{name} must be {wanted}, not {value!r}")
+            _require(is_number and low <= value <= high, f"{option(name)} must be {wanted}, not {value!r}")
             self._set(name, kind(value))
 
     def _check_combinations(self) -> None:
         if self.top_k is not None:
             _require(
                 self.min_support is None and self.min_count is None,
-                "top_k chooses the threshold itself: leave out min_support and min_count",
+                f"{option('top_k')} chooses the threshold itself:"
+                f" leave out {option('min_support')} and {option('min_count')}",
             )
             _require(
                 self.itemsets != "maximal",
-                "top_k cannot be used with maximal itemsets, which change with the threshold",
+                f"{option('top_k')} cannot be used with maximal itemsets, which change with the threshold",
             )
         if self.rules == "none":
-            for name in ("min_lift", "prune_redundant", "max_p_value", "measures"):
-                _require(not getattr(self, name), f"{name} applies to rules, and rules is 'none'")
-        for name in ("containing", "consequent"):
+            for name in ("min_lift", "prune_redundant", "max_p_value", "measures", "antecedent"):
+                _require(
+                    not getattr(self, name),
+                    f"{option(name)} applies to rules, not to {setting(rules='none')}",
+                )
+        for name in ITEM_LISTS[1:]:
             for item in getattr(self, name):
-                _require(item not in self.exclude, f"{item!r} is in both exclude and {name}")
+                _require(
+                    item not in self.exclude, f"{item!r} is in both {option('exclude')} and {option(name)}"
+                )
+        _require(
+            (self.min_length or 1) <= (self.max_length or math.inf),
+            f"{option('min_length')} is above {option('max_length')}",
+        )
+        _require(
+            len(self.taxonomy_cols) != 1, f"{option('taxonomy_cols')} needs the item's column and a level's"
+        )
+        _require(
+            len(self.item_names_cols) in (0, 2),
+            f"{option('item_names_cols')} takes a code's column and a name's",
+        )
+
+
+def checked_count(name: str, value: Any) -> int:
+    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+    _require(is_count, f"{option(name)} must be a whole number of 1 or more, not {value!r}")
+    return int(value)
+
+
+def checked_alpha(alpha: Any) -> float:
+    _require(
+        isinstance(alpha, Real) and 0 < float(alpha) < 1,
+        f"{option('alpha')} must be between 0 and 1, not {alpha!r}",
+    )
+    return float(alpha)
 
 
 def _require(condition: bool, message: str) -> None:

@@ -1,81 +1,131 @@
 """What `mine` returns: itemsets, rules and the manifest that says how they came about."""
 
+import datetime
 import json
 import os
 import uuid
 from collections.abc import Mapping
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
+from sparkmine import frames
+from sparkmine.analysis.selection import Selection
+from sparkmine.decoding import decoded
+from sparkmine.errors import InputError, OptionError
 from sparkmine.report import MAX_RULES
-from sparkmine.spark.frames import to_frame
 from sparkmine.storage.locations import PathLike
-from sparkmine.storage.publishing import checked_output, publish
+from sparkmine.storage.publishing import check_has_baskets, checked_output, publish
 from sparkmine.storage.saved import FORMAT_VERSION, Manifest, open_saved
 from sparkmine.urls import redact
-from sparkmine.using.selection import Selection
 
 
 class Result:
-    """The answer of one run. It lives at the driver as Arrow tables, which become DataFrames on first use."""
+    """The answer of one run. It lives at the driver as Arrow tables, which become frames on first use.
 
-    def __init__(self, spark: SparkSession, manifest: Mapping[str, Any], tables: Mapping[str, pa.Table]):
+    Frames are of the kind that was mined: Spark's, polars' or Arrow's, and otherwise pandas'. `manifest` is a
+    dict of plain JSON values that says how the result came about.
+    """
+
+    def __init__(
+        self,
+        manifest: Mapping[str, Any],
+        tables: Mapping[str, pa.Table],
+        as_frame: frames.AsFrame = frames.to_pandas,
+        spark: Any = None,
+    ) -> None:
         self.spark = spark
         self.manifest = _as_saved({**manifest, "tables": list(tables)})
-        self._tables = dict(tables)
+        self._tables, self._as_frame = dict(tables), as_frame
+        self._frames: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(table):,} {name}" for name, table in self._tables.items())
         return f"<sparkmine.Result: {counts}>"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from sparkmine.report.notebook import summary_html
 
-        return summary_html(self)
+        return summary_html(self) if "rules" in self._tables else None
 
-    @cached_property
-    def itemsets(self) -> DataFrame:
-        return to_frame(self.spark, self.table("itemsets"))
+    @property
+    def itemsets(self) -> Any:
+        """The itemsets, most frequent first."""
+        return self.frame("itemsets")
 
-    @cached_property
-    def rules(self) -> DataFrame:
-        return to_frame(self.spark, self.table("rules"))
+    @property
+    def rules(self) -> Any:
+        """The rules, with their counts and measures."""
+        return self.frame("rules")
 
-    @cached_property
-    def groups(self) -> DataFrame | None:
-        """Each group's number of baskets and its threshold, if the run had `group_by`."""
-        return to_frame(self.spark, self.table("groups")) if "groups" in self._tables else None
+    @property
+    def groups(self) -> Any:
+        """Each group's number of baskets and its threshold; None if the run had no `group_by`."""
+        return self.frame("groups") if "groups" in self._tables else None
 
     @property
     def tables(self) -> list[str]:
-        """The names that `table` takes."""
+        """The names that `table` and `frame` take."""
         return list(self._tables)
 
     def table(self, name: str) -> pa.Table:
-        """`itemsets`, `rules` or `groups` as an Arrow table, with no Spark job."""
+        """One of the tables in Arrow, with no Spark job."""
+        if name not in self._tables:
+            raise InputError(f"this result has no {name}, but {', '.join(self._tables)}")
+        self._tables[name] = decoded(self._tables[name], name)
         return self._tables[name]
+
+    def frame(self, name: str) -> Any:
+        """One of the tables as a frame, such as the `companions` of a loaded result."""
+        if name not in self._frames:
+            self._frames[name] = self._as_frame(self.table(name))
+        return self._frames[name]
 
     def recommend(
         self,
-        carts: DataFrame,
+        carts: Any,
         k: int | None = 5,
         *,
+        fallback: bool = False,
+        min_lift: float = 1,
+        categories: bool = False,
         items_col: str | None = None,
         output_col: str = "recommendations",
-    ) -> DataFrame:
-        """`carts`, each with the best `k` items that it lacks and the rules behind them."""
-        from sparkmine.using.recommending import recommend
+    ) -> Any:
+        """`carts`, each with the best `k` products that it lacks and the rules behind them.
 
-        return recommend(self, carts, k, items_col, output_col)
+        Only rules with a lift above `min_lift` count. With `categories`, those are offered too, and with
+        `fallback`, best sellers fill the free places.
+        """
+        from sparkmine.analysis.carts import recommend
+        from sparkmine.analysis.recommender import Recommender
 
-    def evaluate(self, baskets: DataFrame, *, items_col: str | None = None) -> DataFrame:
+        recommender = Recommender(self, min_lift=min_lift, categories=categories)
+        return recommend(recommender, carts, k, fallback, self._items_col(carts, items_col), output_col)
+
+    def evaluate(
+        self, baskets: Any, *, items_col: str | None = None, scratch_dir: PathLike | None = None
+    ) -> Any:
         """These rules, with the counts and measures that they have in other baskets."""
-        from sparkmine.using.evaluation import evaluate
+        from sparkmine.analysis.evaluation import evaluate
 
-        return evaluate(self, baskets, items_col)
+        return evaluate(self, baskets, self._items_col(baskets, items_col), scratch_dir)
+
+    def bundles(self, k: int = 10, by: str | None = None, min_lift: float = 2) -> Any:
+        """The `k` best itemsets, by "revenue" or by "freq", that share no item and in which each belongs."""
+        from sparkmine.analysis.bundles import bundles
+
+        return self._as_frame(bundles(self, k, by, min_lift))
+
+    def plot(self, kind: str = "scatter", **choices: Any) -> Any:
+        """A Plotly figure of the rules: a "scatter", a "graph", or a "matrix" of items by items.
+
+        It takes the filters of `sparkmine show`, such as `item` and `min_lift`, and `sort` and `limit`.
+        """
+        from sparkmine.report.charts import plot
+
+        return plot(self, kind, **choices)
 
     def report(
         self, path: PathLike, overwrite: bool = False, *, title: str | None = None, max_rules: int = MAX_RULES
@@ -89,19 +139,61 @@ class Result:
         """Write Parquet tables and a manifest to a new folder or, with `overwrite`, over an older result."""
         inputs = self.manifest.get("input", {}).get("paths", ())
         folder = checked_output(path, overwrite, inputs, self.spark)
-        publish(folder, self.manifest, self._tables, overwrite)
+        self.manifest = publish(folder, self.manifest, self._tables, overwrite)
+
+    def save_table(self, name: str, as_of: datetime.date | str | None = None, spark: Any = None) -> None:
+        """Write the rules to a catalog table for BI tools, as its rows of one date, by default today's.
+
+        A rerun replaces its own date and keeps the others. `spark` is needed if the result was not mined there.
+        """
+        from sparkmine.spark.catalog import write_rules
+
+        if (spark := spark or self.spark) is None:
+            raise OptionError("a catalog table is Spark's: give save_table a session, as spark=")
+        check_has_baskets(self.manifest, name)
+        try:
+            day = (
+                datetime.date.fromisoformat(as_of)
+                if isinstance(as_of, str)
+                else as_of or datetime.date.today()
+            )
+        except ValueError:
+            raise OptionError(f"as_of must be a date, such as 2026-01-31, not {as_of!r}") from None
+        write_rules(spark, name, self.table("rules"), day)
+
+    def _items_col(self, baskets: Any, given: str | None) -> str:
+        """The column that was named, or else the one that was mined, or else `items`."""
+        mined = self.manifest["options"].get("items_col")
+        columns = baskets.column_names if isinstance(baskets, pa.Table) else getattr(baskets, "columns", ())
+        return given or (mined if mined in list(columns) else "items")
 
 
-def load(spark: SparkSession, path: PathLike) -> Result:
-    """A saved result, read whole, so that publishing over it later changes nothing here."""
+def load(spark: Any = None, path: PathLike | None = None) -> Result:
+    """A saved result, read whole, so that publishing over it later changes nothing here.
+
+    `load(path)` gives pandas frames. `load(spark, path)` gives Spark's, and reads any store that Spark can.
+    """
+    spark, path = (None, spark) if path is None else (spark, path)
     saved = open_saved(path, spark)
-    return Result(spark, saved.manifest, {name: saved.table(name) for name in saved.tables})
+    tables = {name: saved.table(name) for name in saved.tables}
+    if spark is None:
+        return Result(saved.manifest, tables)
+    from sparkmine.spark.frames import to_frame
+
+    return Result(saved.manifest, tables, partial(to_frame, spark), spark)
 
 
 def _as_saved(manifest: Manifest) -> Manifest:
     """The manifest as manifest.json holds it: plain JSON values, and URLs without their credentials."""
-    manifest = {"format_version": FORMAT_VERSION, "run_id": uuid.uuid4().hex, **manifest}
-    manifest = json.loads(json.dumps(manifest, default=_plain))
+    if "run_id" not in manifest:
+        now = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "run_id": uuid.uuid4().hex,
+            "finished_at": now,
+            **manifest,
+        }
+    manifest = json.loads(json.dumps(manifest, default=_plain), parse_constant=str)
     source, options = manifest.get("input", {}), manifest.get("options", {})
     if source.get("paths"):
         source["paths"] = [redact(path) for path in source["paths"]]

@@ -54,3 +54,8 @@ def shown(uri: str) -> str:
 
 def without_file_scheme(path: str) -> str:
     return re.sub(r"^file:(//)?", "", path)
+
+
+def local_path(uri: str) -> str:
+    """Where a `file:` URI points. On Windows the drive follows a slash."""
+    return re.sub(r"^/(?=[A-Za-z]:)", "", without_file_scheme(unquote(uri, errors="surrogateescape")))

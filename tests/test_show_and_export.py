@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmine.using.ranking import ranking
+from sparkmine.analysis.ranking import ranking
 from tests.made_up import result_of, rule, run, saved
 from tests.report.results import with_revenue
 

@@ -1,17 +1,20 @@
 """The command line. A command's module loads only when it is used, and loads pyspark only when it runs."""
 
-import re
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from sparkmine import __version__
+from sparkmine.advice import using_flags
+from sparkmine.cli import startup
 from sparkmine.cli.display import note
-from sparkmine.errors import SparkmineError, TooManyResults
-from sparkmine.naming import flag
+from sparkmine.errors import SparkmineError
+from sparkmine.naming import did_you_mean
 
 COMMANDS = {
     "mine": "Find frequent itemsets and rules in baskets.",
@@ -22,6 +25,9 @@ COMMANDS = {
     "export": "Write a saved result as CSV for a spreadsheet.",
     "recommend": "Recommend items for a cart.",
     "compare": "Say which rules changed between two sets of baskets.",
+    "companions": "Find what goes best with every product.",
+    "substitutes": "Find products that are bought instead of each other.",
+    "backtest": "Measure how often recommendations would have hit.",
     "generate": "Write seeded synthetic baskets, for benchmarks.",
     "warm-up": "Make later commands on this machine start sooner.",
 }
@@ -49,33 +55,50 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="sparkmine %(version)s")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Exact, fast frequent itemsets and association rules on Spark."""
+    """Exact, fast frequent itemsets and association rules, on one machine or on Spark."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help(), err=True)
         context.exit(WRONG_CALL)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command and exit. Whatever a user can mend is one line on standard error."""
+    """Run a command and exit."""
+    sys.exit(run(arguments))
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. Whatever a user can mend is one line on standard error."""
     try:
-        sys.exit(cli.main(arguments, "sparkmine", standalone_mode=False) or 0)
+        with using_flags():
+            return cli.main(arguments, "sparkmine", standalone_mode=False) or 0
+    except click.NoSuchOption as error:  # click's own advice may be the very opposite
+        return _fail(
+            f"no such option {error.option_name}{did_you_mean(error.option_name, error.possibilities or ())}",
+            WRONG_CALL,
+        )
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        return _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        _fail("interrupted", FAILURE)
-    except TooManyResults as error:
-        _fail(_with_flags(str(error)), WRONG_CALL)
+        return _fail("interrupted", FAILURE)
     except SparkmineError as error:
-        _fail(str(error), FAILURE if isinstance(error, OSError | ImportError) else WRONG_CALL)
+        return _fail(str(error), FAILURE if isinstance(error, OSError | ImportError) else WRONG_CALL)
+    except MemoryError:
+        return _fail("out of memory: raise --min-support, or use --engine spark for a large input", FAILURE)
 
 
-def _with_flags(refusal: str) -> str:
-    """The remedies after the last colon, with their options spelt as they are typed here."""
-    cause, colon, remedies = refusal.rpartition(": ")
-    keywords = r"\b((?:min|max|top)_[a-z]+|\w+(?==))(=?)"
-    return cause + colon + re.sub(keywords, lambda found: flag(found[1]) + " " * len(found[2]), remedies)
+def as_program() -> NoReturn:
+    """As `main`, in a process that is this command's alone, and so can start and end sooner."""
+    startup.spare_imports()
+    status = run()
+    if "pyspark" in sys.modules:  # it has its own work to do on the way out
+        sys.exit(status)
+    # Freeing every array one by one takes a while, and an interrupted kernel may still be using its own.
+    with suppress(OSError):
+        sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int) -> int:
     note(f"sparkmine: error: {message}")
-    sys.exit(status)
+    return status

@@ -14,7 +14,7 @@ from sparkmine.rules.columns import NAMES_OF, SIDES
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sparkmine.using.families import Families
+    from sparkmine.analysis.families import Families
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _HEADINGS = {

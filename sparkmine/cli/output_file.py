@@ -33,8 +33,8 @@ def output_options(suffix: str, required: bool = True) -> Decorator:
 
 
 def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decimal_comma: bool) -> None:
+    from sparkmine.analysis.ranking import is_number
     from sparkmine.report.spreadsheet import SHEET_ROWS, write_csv
-    from sparkmine.using.ranking import is_number
 
     measures = [
         column.name for column in rows.schema if is_number(column.type) and column.name not in group_by

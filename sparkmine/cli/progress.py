@@ -22,7 +22,7 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
         if sys.stderr.isatty() and not quiet:
             from rich.console import Console
 
-            handler = _Spinner(stack.enter_context(Console(stderr=True).status("starting Spark")))
+            handler = _Spinner(stack.enter_context(Console(stderr=True).status("starting")))
         else:
             handler = logging.StreamHandler()
             handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))

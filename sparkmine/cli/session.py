@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparkmine.cli import signals
-from sparkmine.cli.flags.spark import is_local, is_submitted, master_of, spark_settings
-from sparkmine.cli.launching import default_settings, launch
+from sparkmine.cli import signals, startup
+from sparkmine.cli.flags.engine import is_local, master_of, spark_settings
 from sparkmine.errors import OptionError
+from sparkmine.spark.launching import default_settings, launch
+from sparkmine.spark.presence import is_submitted
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -30,6 +31,7 @@ def spark_session(
     master = master_of(flags)
     if is_submitted() and flags["master"]:
         raise OptionError("spark-submit chooses the master: put --master before the script's name")
+    startup.allow_imports()
     _find_pyspark()
     warnings.filterwarnings("ignore", module=r"pyspark\.|distutils\.|setuptools\.")
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
@@ -46,7 +48,7 @@ def spark_session(
                 hush(spark)
         else:
             settings = {**default_settings(master, inputs), **settings}
-            spark = launch(settings, None if flags["verbose"] else log, helper)
+            spark = launch(settings, None if flags["verbose"] else log, helper.start)
         try:
             with signals.cancelling(spark):
                 if helper.is_alive() and is_local(flags):

@@ -16,6 +16,19 @@ _CANCEL_SECONDS = 10
 
 
 @contextmanager
+def interrupting() -> Iterator[None]:
+    """Take SIGTERM as Ctrl-C, which unwinds, where by default it would end the process at once."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+@contextmanager
 def cancelling(spark: "SparkSession") -> Iterator[None]:
     from sparkmine.spark.cluster import cancel_jobs
 

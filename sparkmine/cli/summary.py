@@ -5,18 +5,18 @@ from typing import Any
 
 import click
 
+from sparkmine.analysis.any_result import AnyResult, groups_of
+from sparkmine.analysis.families import families_of
+from sparkmine.analysis.groups import overview
+from sparkmine.analysis.ranking import best_first
 from sparkmine.cli.display import family_lines, label, percent, printable, screen_lines, table_lines
-from sparkmine.using.families import families_of
-from sparkmine.using.groups import overview
-from sparkmine.using.mined import Mined, groups_of
-from sparkmine.using.ranking import best_first
 
 _GROUPS = 10
 _SCREEN_LINES = 60
 _SCREEN_ROWS = 20  # whoever asks for more than these wants more than a screen
 
 
-def print_summary(result: Mined, top: int, saved_to: str | None) -> None:
+def print_summary(result: AnyResult, top: int, saved_to: str | None) -> None:
     """The counts, then the `top` families of rules or, where there are none, the most frequent itemsets."""
     manifest, group_by = result.manifest, groups_of(result)
     facts = _facts(manifest, len(result.table("groups")) if group_by else None, saved_to)
@@ -33,7 +33,7 @@ def print_summary(result: Mined, top: int, saved_to: str | None) -> None:
     click.echo("\n".join(lines))
 
 
-def _families(result: Mined, top: int) -> Iterator[list[str]]:
+def _families(result: AnyResult, top: int) -> Iterator[list[str]]:
     """The lines for `top` families, then for one fewer, and so on."""
     families = families_of(result, result.table("rules"), top)
     extra = result.manifest["options"].get("measures") or ()
@@ -42,7 +42,7 @@ def _families(result: Mined, top: int) -> Iterator[list[str]]:
         yield ["", heading, "", *family_lines(families, groups_of(result), extra, shown)]
 
 
-def _itemsets(result: Mined, top: int) -> Iterator[list[str]]:
+def _itemsets(result: AnyResult, top: int) -> Iterator[list[str]]:
     best, group_by = best_first(result.table("itemsets"), "freq", limit=top), groups_of(result)
     columns = [
         *group_by,
@@ -54,7 +54,7 @@ def _itemsets(result: Mined, top: int) -> Iterator[list[str]]:
         yield ["", heading, "", *table_lines(best[:shown], columns, group_by)]
 
 
-def _groups(result: Mined) -> list[str]:
+def _groups(result: AnyResult) -> list[str]:
     groups = overview(result)
     barren = groups["rules found"].to_pylist().count(0) if result.manifest["rules"] else 0
     remark = f"; {barren:,} gave no rules" if barren else ""

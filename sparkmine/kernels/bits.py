@@ -10,6 +10,8 @@ from numba.extending import intrinsic
 from sparkmine.kernels.jit import inline
 from sparkmine.kernels.sets import Array
 
+VECTOR_BYTES = 32
+
 
 @intrinsic
 def _ctpop(typing: Any, word: Any) -> Any:
@@ -30,6 +32,35 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.int64), generate
 
 
+def _load(context: Any, builder: Any, array: Any, args: Any, kind: Any) -> Any:
+    data = context.make_array(array)(context, builder, args[0]).data
+    return builder.load(builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer()), align=1)
+
+
+@intrinsic
+def _word_at(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _load(context, builder, array, args, ir.IntType(64))
+
+    return numba.uint64(array, numba.int64), generate
+
+
+@intrinsic
+def _matches_at(typing: Any, array: Any, index: Any, byte: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind, int32 = ir.VectorType(ir.IntType(8), VECTOR_BYTES), ir.IntType(32)
+        first = builder.insert_element(kind(ir.Undefined), args[2], int32(0))
+        copies = builder.shuffle_vector(first, first, ir.VectorType(int32, VECTOR_BYTES)(None))
+        equal = builder.icmp_unsigned("==", _load(context, builder, array, args, kind), copies)
+        return builder.zext(builder.bitcast(equal, ir.IntType(VECTOR_BYTES)), ir.IntType(64))
+
+    return numba.uint64(array, numba.int64, numba.uint8), generate
+
+
+word_at: Any = _word_at
+"""`word_at(data, index)` is the eight bytes from there on, the first lowest. They must exist."""
+matches_at: Any = _matches_at
+"""`matches_at(data, index, byte)` has bit `k` set if `data[index + k]` is that byte, for `VECTOR_BYTES`."""
 popcount: Any = _ctpop
 prefetch: Any = _prefetch
 """`prefetch(array, index)` asks for a cache line ahead of its use. An index out of bounds is harmless."""

@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from sparkmine.kernels.sets import Array, Sets, offsets_of
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+Values: TypeAlias = pa.Array | pa.ChunkedArray
 
 
-def factorize(values: Column) -> tuple[Array, pa.Array]:
+def factorize(values: Values) -> tuple[Array, pa.Array]:
     """An int32 code for each value, -1 for a null, and the value of each code. A code may be unused."""
     if not len(values):
         return np.empty(0, np.int32), whole(values)
@@ -19,10 +19,10 @@ def factorize(values: Column) -> tuple[Array, pa.Array]:
         numbers = np.asarray(values)
         low, high = int(numbers.min()), int(numbers.max())
         if high - low < len(numbers) // 8:  # no need to hash
-            dictionary = pa.array(low + np.arange(high - low + 1), values.type)
+            dictionary = pa.array(low + np.arange(high - low + 1)).cast(values.type)
             codes = np.subtract(numbers, low, dtype=np.result_type(numbers, np.int32))
             return codes.astype(np.int32, copy=False), dictionary
-    encoded = whole(_without_negative_zero(values).dictionary_encode())
+    encoded = whole(plain_floats(values).dictionary_encode())
     return np.require(encoded.indices.fill_null(-1), np.int32, "W"), encoded.dictionary
 
 
@@ -39,7 +39,7 @@ def factorize_rows(table: pa.Table, rows: int) -> tuple[Array, Array]:
     return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-def positions(values: Column, among: Column) -> Array:
+def positions(values: Values, among: Values) -> Array:
     """Where each value is in `among`, or -1."""
     return np.asarray(pc.index_in(values, value_set=whole(among)).fill_null(-1))
 
@@ -50,18 +50,24 @@ def row_positions(rows: pa.Table, among: pa.Table) -> Array:
     return np.where(codes[len(among) :] < len(among), codes[len(among) :], -1)
 
 
-def vocabulary_of(*columns: Column) -> pa.Array:
+def vocabulary_of(*columns: Values) -> pa.Array:
     """The distinct items of these columns of items, or of lists of them, in order."""
     distinct = [pc.unique(pc.list_flatten(each) if pa.types.is_list(each.type) else each) for each in columns]
     return pc.unique(pa.concat_arrays(distinct)).sort()
 
 
-def encode(lists: Column, vocabulary: pa.Array) -> Sets:
+def encode(lists: Values, vocabulary: pa.Array) -> Sets:
     """The lists as they stand: a null one is empty, and a null or unknown item is -1."""
     common = pa.int64() if pa.types.is_integer(vocabulary.type) else vocabulary.type
-    codes = positions(_without_negative_zero(pc.list_flatten(lists).cast(common)), vocabulary.cast(common))
+    codes = positions(plain_floats(pc.list_flatten(lists).cast(common)), vocabulary.cast(common))
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     return Sets(offsets_of(lengths), np.require(codes, np.int32, "W"))
+
+
+def coded(sets: Sets, values: pa.Array) -> pa.ListArray:
+    """The sets as lists of these values, which are not copied until they are decoded."""
+    items = pa.DictionaryArray.from_arrays(sets.items, values, safe=False)
+    return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), items)
 
 
 def decode(sets: Sets, values: pa.Array) -> pa.ListArray:
@@ -71,15 +77,26 @@ def decode(sets: Sets, values: pa.Array) -> pa.ListArray:
 
 def sums_by_code(codes: Array, amounts: Array, n_codes: int) -> Array:
     """Exact sums of integers, or of rows of them; unsigned ones wrap around."""
+    if n_codes == 1:
+        return amounts.sum(axis=0, keepdims=True)
     sums = np.zeros((n_codes, *amounts.shape[1:]), amounts.dtype)
     np.add.at(sums, codes, amounts)
     return sums
 
 
-def whole(values: Column) -> pa.Array:
+def whole(values: Values) -> pa.Array:
     return values if isinstance(values, pa.Array) else values.combine_chunks()
 
 
-def _without_negative_zero(values: Column) -> Column:
-    """As in Spark, -0.0 is 0.0."""
-    return pc.add(values, pa.scalar(0, values.type)) if pa.types.is_floating(values.type) else values
+def as_mask(booleans: Values) -> Array:
+    """With false for null."""
+    return np.asarray(booleans.fill_null(False) if booleans.null_count else booleans)
+
+
+def plain_floats(values: Values) -> Values:
+    """NaN is a missing value and, as in Spark, -0.0 is 0.0."""
+    if not pa.types.is_floating(values.type):
+        return values
+    return pc.if_else(
+        pc.is_nan(values), pa.scalar(None, values.type), pc.add(values, pa.scalar(0, values.type))
+    )

@@ -36,10 +36,12 @@ class FPTree(NamedTuple):
         return cls._link(baskets, order, shared_prefixes(baskets, order), linked, weights, False)
 
     @classmethod
-    def unshared(cls, baskets: Sets, linked: Array, whole: bool = False) -> "FPTree":
+    def unshared(
+        cls, baskets: Sets, linked: Array, whole: bool = False, weights: Array | None = None
+    ) -> "FPTree":
         """A branch for each basket, in order. With `whole`, a path runs on to the end of its basket."""
         order, shared = np.arange(baskets.rows), np.zeros(baskets.rows, np.int32)
-        return cls._link(baskets, order, shared, linked, None, whole)
+        return cls._link(baskets, order, shared, linked, weights, whole)
 
     @classmethod
     def _link(
@@ -67,6 +69,7 @@ class FPTree(NamedTuple):
 
 @kernel
 def _count_nodes(offsets: Array, items: Array, shared: Array, sizes: Array) -> None:
+    """Add to `sizes`, by item, a node for each entry past the prefix that its basket shares."""
     for row in range(len(shared)):
         for item in items[offsets[row] + shared[row] : offsets[row + 1]]:
             sizes[item] += 1

@@ -5,13 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkmine import machine
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.jit import kernel
 from sparkmine.kernels.sets import Array, Sets, offsets_of
 
+_ENTRY_BYTES = 16
+
 
 class Overflow(Exception):
     """More was found than the limit allows."""
+
+
+class TooLong(Overflow):
+    """What was found is within the limit in number, but its items would not fit in memory."""
+
+
+def check_entries(entries: float) -> None:
+    """Refuse to hold this many items of itemsets or rules, each of which is copied a few times."""
+    if entries * _ENTRY_BYTES > machine.memory():
+        raise TooLong
 
 
 class Intervals(NamedTuple):
@@ -31,6 +44,8 @@ class Intervals(NamedTuple):
 
     @classmethod
     def concat(cls, parts: Sequence["Intervals"]) -> "Intervals":
+        if len(parts) == 1:
+            return parts[0]
         bottoms, extras, counts = zip(*parts or [cls.plain(Sets.empty(0))], strict=True)
         return cls(Sets.concat(bottoms), Sets.concat(extras), np.concatenate(counts))
 
@@ -91,16 +106,18 @@ class PatternTree(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.counts)
+        """The number of intervals."""
+        return int(np.count_nonzero(self.counts))
 
     def recode(self, codes: Array) -> Intervals:
         """The intervals, with item `i` renamed `codes[i]`."""
         ends = np.flatnonzero(self.counts)
-        lengths = np.zeros((self.size + 1, 2), np.int32)
+        lengths = np.zeros((len(self.counts) + 1, 2), np.int32)
         _measure(self.parents, self.items, lengths)
-        offsets = (offsets_of(lengths[ends, side]) for side in range(2))
+        offsets = [offsets_of(lengths[ends, side]) for side in range(2)]
+        check_entries(sum(each[-1] for each in offsets))
         bottoms, extras = (Sets(each, np.empty(each[-1], np.int32)) for each in offsets)
-        _spell(self.parents, self.items, ends, *bottoms, *extras)
+        _write_out(self.parents, self.items, ends, *bottoms, *extras)
         return Intervals(bottoms, extras, self.counts[ends]).recode(codes)
 
 
@@ -113,7 +130,7 @@ def _measure(parents: Array, items: Array, lengths: Array) -> None:
 
 
 @kernel
-def _spell(
+def _write_out(
     parents: Array,
     items: Array,
     ends: Array,
@@ -122,6 +139,7 @@ def _spell(
     e_offsets: Array,
     extras: Array,
 ) -> None:
+    """From each entry in `ends` up to the root, write the items of the bottom and of the extras, unsorted."""
     for row in range(len(ends)):
         b, e, entry = b_offsets[row], e_offsets[row], ends[row]
         while entry >= 0:

@@ -1,21 +1,10 @@
-"""The one way that kernels are compiled, with a cache that is never stale and never required.
+"""The one way that kernels are compiled. They are cached where that can be done, and never depend on it."""
 
-numba's own cache fails where the package is zipped or read-only, and misses a change to a callee in
-another file. Ours is keyed on the text of this whole folder and of the kernel's own module, so a kernel
-may call those in `kernels` and those beside it.
-"""
-
-import hashlib
-import inspect
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib import resources
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
 
 from sparkmine.caching import cache_folder
 
@@ -48,50 +37,8 @@ def view(function: Function) -> Function:
 def _cached(function: Function, **options: bool) -> Function:
     compiled = _numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if not _numba.config.DISABLE_JIT and cache_folder():
-        compiled._cache = _Cache(function)
+        with suppress(ImportError, AttributeError, TypeError):  # another numba's private classes may differ
+            from sparkmine.kernels.jit_cache import Cache
+
+            compiled._cache = Cache(function)
     return cast(Function, compiled)
-
-
-@cache
-def _digest(module: str) -> str:
-    texts = [*_sources(resources.files(__package__)), inspect.getsource(sys.modules[module])]
-    texts += [numba.__version__, str(_numba.config.BOUNDSCHECK)]
-    return hashlib.sha256("".join(texts).encode()).hexdigest()[:20]
-
-
-def _sources(folder: Any) -> Iterator[str]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.is_dir():
-            yield from _sources(entry)
-        elif entry.name.endswith(".py"):
-            yield entry.read_text("utf-8")
-
-
-class _Locator(caching._CacheLocator):
-    def __init__(self, function: Callable[..., Any], path: str) -> None:
-        self._function, self._py_file = function, path
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
-        return cls(function, path)
-
-    def get_cache_path(self) -> str:
-        return f"{cache_folder()}/{self.get_source_stamp()}"
-
-    def get_source_stamp(self) -> str:
-        return _digest(self._function.__module__)
-
-    def get_disambiguator(self) -> str:
-        return str(self._function.__code__.co_firstlineno)
-
-
-class _CacheImpl(caching.CompileResultCacheImpl):
-    _locator_classes = [_Locator]  # noqa: RUF012 (as numba declares it)
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheImpl
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # a full disk only costs the next run its compile time
-            super().save_overload(signature, compiled)

@@ -1,5 +1,6 @@
 """Everything that follows from a cover without the data: each kind of itemset, and any itemset's count."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -18,15 +19,25 @@ class Lattice:
 
     A closed itemset is the top of every interval that holds it, and a generator the bottom: so each kind
     is a filter on the cover. A cover of itemsets up to some length judges those one item shorter.
+
+    With a `kind` other than "all", the search has kept just that kind, as the tops of the intervals.
     """
 
-    def __init__(self, cover: Intervals, baskets: int, disjoint: bool = False) -> None:
-        self.cover, self.baskets, self.disjoint = cover, baskets, disjoint
+    def __init__(self, cover: Intervals, baskets: int, disjoint: bool = False, kind: str = "all") -> None:
+        self.cover, self.baskets, self.disjoint, self.kind = cover, baskets, disjoint, kind
         self._listed: Itemsets | None = None
+        self._recount: Callable[[Sets], Array] | None = None
+
+    def count_by(self, recount: Callable[[Sets], Array], known: Itemsets, min_count: int) -> None:
+        """Where subsets' counts do not follow from the cover: some are `known`, and the data has the rest."""
+        self._recount, self._listed = recount, known
+        self.frequent_items = int(((known.sets.lengths == 1) & (known.counts >= min_count)).sum())
 
     def at(self, min_count: int) -> "Lattice":
         """The same at a higher threshold."""
-        return Lattice(self.cover.take(self.cover.counts >= min_count), self.baskets, self.disjoint)
+        return Lattice(
+            self.cover.take(self.cover.counts >= min_count), self.baskets, self.disjoint, self.kind
+        )
 
     @cached_property
     def frequent_items(self) -> int:
@@ -46,6 +57,8 @@ class Lattice:
     @cached_property
     def closed(self) -> Itemsets:
         tops = Itemsets(self.cover.tops, self.cover.counts)
+        if self.kind != "all":
+            return tops.in_order()
         tops = tops if self.disjoint else tops.distinct()
         # With its count as one more item, a top is closed if no other holds it.
         tags = np.unique(tops.counts, return_inverse=True)[1]
@@ -54,7 +67,7 @@ class Lattice:
 
     @cached_property
     def maximal(self) -> Itemsets:
-        return self.closed.take(_is_maximal(self.ranked_closed))
+        return self.closed if self.kind == "maximal" else self.closed.take(_is_maximal(self.ranked_closed))
 
     @cached_property
     def generators(self) -> Itemsets:
@@ -76,7 +89,9 @@ class Lattice:
         counts = known[found]
         counts[sets.lengths == 0] = self.baskets
         unknown = np.flatnonzero((found == ABSENT) & (sets.lengths > 0))
-        if len(unknown):
+        if len(unknown) and self._recount:
+            counts[unknown] = self._recount(sets.take(unknown))
+        elif len(unknown):
             counts[unknown] = self.closed.counts[self.closures(sets.take(unknown))]
         return counts
 
@@ -95,9 +110,8 @@ class Lattice:
 
     @cached_property
     def _known(self) -> tuple[SetIndex, Array]:
-        known = self._listed or Itemsets.concat(
-            [Itemsets(self.cover.bottoms, self.cover.counts), self.closed]
-        )
+        bottoms = [Itemsets(self.cover.bottoms, self.cover.counts)] * (self.kind == "all")
+        known = self._listed or Itemsets.concat([*bottoms, self.closed])
         return SetIndex(known.sets), np.append(known.counts, 0)
 
 

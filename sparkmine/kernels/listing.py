@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkmine.kernels.enumeration import enumerate_itemsets
 from sparkmine.kernels.index import SetIndex
-from sparkmine.kernels.intervals import Intervals, Overflow
+from sparkmine.kernels.intervals import Intervals, Overflow, check_entries
 from sparkmine.kernels.jit import kernel
 from sparkmine.kernels.ordering import sort_order
 from sparkmine.kernels.packing import narrow
 from sparkmine.kernels.search import UNLIMITED
 from sparkmine.kernels.sets import Array, Sets, offsets_of, runs_of, slices
-from sparkmine.kernels.spelling import spell
 from sparkmine.kernels.threads import in_threads
 
 _BATCH = 2**16
@@ -55,7 +55,7 @@ def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool)
     batches = [slice(runs[first], runs[last]) for first, last in slices(costs, _BATCH)]
 
     def walk(batch: slice, out: Itemsets, most: int) -> tuple[int, int]:
-        return spell(cover.take(order[batch]), max_length, most, *out)
+        return enumerate_itemsets(cover.take(order[batch]), max_length, most, *out)
 
     if disjoint:
         shapes = [(int(sizes[batch].sum()), int(entries[batch].sum())) for batch in batches]
@@ -66,6 +66,7 @@ def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool)
             if (limit := limit - shapes[-1][0]) < 0:
                 raise Overflow
     rows, starts = (offsets_of([shape[k] for shape in shapes]) for k in range(2))
+    check_entries(starts[-1])
     sets, counts = (
         Sets(np.zeros(rows[-1] + 1, np.int64), np.empty(starts[-1], np.int32)),
         np.empty(rows[-1], np.int64),

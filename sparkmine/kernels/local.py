@@ -15,7 +15,7 @@ from sparkmine.kernels.sets import Array, Sets
 _LARGE = 500_000  # intervals
 
 
-class Mined(NamedTuple):
+class LocalCover(NamedTuple):
     """A miner's cover as it wrote it, and the item that each of its numbers stands for."""
 
     packed: Intervals | PatternTree
@@ -26,17 +26,19 @@ class Mined(NamedTuple):
         return self.packed.recode(self.items if codes is None else codes[self.items])
 
 
-def mine_locally(algorithm: str, baskets: Sets, search: Search, all_frequent: bool = False) -> Mined:
+def mine_locally(algorithm: str, baskets: Sets, search: Search, all_frequent: bool = False) -> LocalCover:
     """Run a miner on the items that are frequent in these baskets, unless all are known to be."""
     items = np.arange(len(search.roots))
     if not all_frequent:
         frequent = np.bincount(baskets.items, minlength=len(items)) >= search.min_count
         baskets, items = baskets.recode(np.where(frequent, np.cumsum(frequent) - 1, -1)), items[frequent]
     miner, search = MINERS[algorithm], search._replace(roots=search.roots[items])
+    if search.uncounted is not None:
+        search = search._replace(uncounted=search.uncounted[items])
     mine = getattr(import_module(f"sparkmine.kernels.miners.{algorithm}"), algorithm)
     if miner.level_wise and search.limit > _LARGE:
         with suppress(Overflow):
-            return Mined(mine(baskets, search._replace(limit=_LARGE)), items)
+            return LocalCover(mine(baskets, search._replace(limit=_LARGE)), items)
         # A level-wise miner needs minutes and gigabytes to reach the limit. FP-growth finds out at once.
         fpgrowth(baskets, search._replace(lists_all=search.lists_all or miner.lists_all))
-    return Mined(mine(baskets, search), items)
+    return LocalCover(mine(baskets, search), items)

@@ -1,25 +1,32 @@
-"""Count given candidates in baskets.
-
-The baskets are projected on each candidate's rarest item, and bitmaps are built over those baskets alone.
-Candidates are sorted, rarest item first, so each node of their prefix tree costs one AND and popcount.
-"""
+"""Count given candidates in baskets, and find out more about the baskets that hold them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sparkmine.kernels.bits import intersect, lowest_bit
-from sparkmine.kernels.fptree import START, FPTree, fill_bitmaps
+from sparkmine.kernels.bits import lowest_bit
+from sparkmine.kernels.fptree import START, FPTree
 from sparkmine.kernels.index import ABSENT, sum_equal
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.ordering import shared_prefixes, sort_order
-from sparkmine.kernels.sets import Array, Sets, int64, offsets_of, row_of
+from sparkmine.kernels.sets import Array, Sets, offsets_of, row_of
+from sparkmine.kernels.walk import (
+    BITMAP_WORDS,
+    FIRST,
+    KNOWN,
+    ROOT,
+    STOP,
+    TILE_WORDS,
+    Walk,
+    bitmap,
+    find_holders,
+    holders,
+    next_tile,
+    skip,
+    tile,
+)
 
-_TILE_WORDS = 256  # the prefix stack of a tile stays in the first-level cache
-_BITMAP_WORDS = 2**22
-
-# What to find out besides the counts.
-_COUNTS, _FIRST_HOLDERS, _HOLDERS, _COMMON_EXTRAS, _CELLS = range(5)
+_FIRST_CELL_ENTRIES = 2**22
 
 
 class Cells(NamedTuple):
@@ -41,31 +48,11 @@ class Cells(NamedTuple):
         return cls(*sum_equal(Sets.concat([part.keys for part in parts]), weights))
 
 
-class _Findings(NamedTuple):
-    counts: Array
-    firsts: Array  # where in `items` the first holder starts; or, for all holders, where to stop
-    common: Array  # by entry of the extras
-    cell_lengths: Array
-    cell_items: Array
-    cells_used: Array  # of the two before; it goes on counting when they are full
-    pairs: Array
-
-
-class _Scratch(NamedTuple):
-    column_of: Array  # by item, its bitmap among those of the current root
-    columns: Array
-    pending: Array
-    bitmaps: Array
-    stack: Array  # the holders of each prefix of the current candidate, in the current tile
-    sizes: Array
-    partners: Array  # by item, its count beside the current root
-
-
 class Candidates:
     """Itemsets, with any extras, laid out for counting. Items are numbered from the most frequent."""
 
     def __init__(self, bottoms: Sets, extras: Sets | None = None) -> None:
-        self.size = bottoms.rows
+        self.size, self.offsets, self.entries = bottoms.rows, bottoms.offsets, len(bottoms.items)
         self._extras = Sets.empty(self.size) if extras is None else extras
         backwards = Sets(bottoms.offsets[-1] - bottoms.offsets[::-1], bottoms.items[::-1].copy())
         order = sort_order(backwards)
@@ -78,188 +65,166 @@ class Candidates:
 
     def count(self, baskets: Sets) -> Array:
         """How many baskets hold each bottom."""
-        return self._scan(baskets, _COUNTS).counts
+        counts = np.zeros(self.size, np.int64)
+        _count(self.walk(baskets), counts)
+        return counts
 
     def first_holders(self, baskets: Sets) -> Array:
         """The position of the first basket that holds each bottom, or `ABSENT`."""
-        starts = self._scan(baskets, _FIRST_HOLDERS).firsts
+        starts = np.full(self.size, ABSENT)
+        _find_first_holders(self.walk(baskets), starts)
         return np.searchsorted(baskets.offsets, starts, "right") - 1
 
     def holders(self, baskets: Sets, stops: Array, room: int) -> tuple[Array, Array]:
-        """Pairs of a bottom and a basket before its stop that holds it: at most `room`, sorted."""
-        found = self._scan(baskets, _HOLDERS, room + 1, baskets.offsets[stops])
-        bottoms, starts = (column[: found.cells_used[0]] for column in (found.cell_lengths, found.cell_items))
+        """Pairs of a bottom and a basket before its stop that holds it, sorted. There must be room for all."""
+        pairs = np.empty((2, room), np.int64)
+        bottoms, starts = pairs[:, : _list_holders(self.walk(baskets), baskets.offsets[stops], pairs)]
         order = np.argsort(bottoms, kind="stable")
-        return bottoms[order].astype(np.int64), baskets.owners[starts[order]]
+        return bottoms[order], baskets.owners[starts[order]]
 
     def common_extras(self, baskets: Sets) -> Sets:
         """The extras that are in every basket that holds their bottom."""
-        return self._extras.where(self._scan(baskets, _COMMON_EXTRAS).common)
+        is_common = np.ones(len(self._extras.items), bool)
+        _find_common_extras(self.walk(baskets), is_common)
+        return self._extras.where(is_common)
 
     def count_cells(self, baskets: Sets, pairs: Array | None = None) -> tuple[Array, Cells]:
         """How many baskets hold each bottom, and what those lack that do not hold its top.
 
         A pair-count array for the candidates' roots, if one is given, has the baskets' pairs added to it.
         """
-        found = self._scan(baskets, _CELLS, room=2**22, pairs=pairs)
-        if found.cells_used[1] > len(found.cell_items):
-            found = self._scan(baskets, _CELLS, room=found.cells_used[1])
-        cells, entries = found.cells_used
-        keys = Sets(offsets_of(found.cell_lengths[:cells]), found.cell_items[:entries])
-        return found.counts, Cells(*sum_equal(keys, np.ones(cells, np.int64)))
+        room, pairs = _FIRST_CELL_ENTRIES, np.empty(0, np.uint32) if pairs is None else pairs
+        while True:
+            counts, (lengths, items) = np.zeros(self.size, np.int64), np.empty((2, room), np.int32)
+            walk = self.walk(baskets, counts_partners=len(pairs) > 0)
+            cells, entries = _count_cells(walk, counts, lengths, items, self._roots[:1].sum(), pairs)
+            if entries <= room:
+                keys = Sets(offsets_of(lengths[:cells]), items[:entries])
+                return counts, Cells(*sum_equal(keys, np.ones(cells, np.int64)))
+            room, pairs = entries, pairs[:0]  # the pairs have been counted
 
-    def _scan(
-        self, baskets: Sets, goal: int, room: int = 1, stops: Array | None = None, pairs: Array | None = None
-    ) -> _Findings:
+    def walk(self, baskets: Sets, counts_partners: bool = False, bitmap_words: int = BITMAP_WORDS) -> Walk:
         n_items = max(self._span, baskets.span)
         linked = np.zeros(n_items, bool)
         linked[self._roots] = True
-        found = _Findings(
-            counts=np.zeros(self.size, np.int64),
-            firsts=np.full(self.size, ABSENT) if stops is None else stops,
-            common=np.ones(len(self._extras.items), bool),
-            cell_lengths=np.empty(room, np.int32),
-            cell_items=np.empty(room, np.int32),
-            cells_used=np.zeros(2, np.int64),
-            pairs=np.empty(0, np.uint32) if pairs is None else pairs,
-        )
-        tree = FPTree.unshared(baskets, linked, self._whole)
-        scratch = _Scratch(
+        return Walk(
+            FPTree.unshared(baskets, linked, self._whole),
+            self._paths,
+            self._shared,
+            self._order,
+            self._extras,
             column_of=np.full(n_items, ABSENT),
             columns=np.empty(n_items, np.int64),
             pending=np.empty(n_items, np.uint64),
-            bitmaps=np.empty(max(n_items, _BITMAP_WORDS), np.uint64),
-            stack=np.empty((self._longest, _TILE_WORDS), np.uint64),
+            bitmaps=np.empty(max(n_items, bitmap_words), np.uint64),
+            stack=np.empty((self._longest, TILE_WORDS), np.uint64),
             sizes=np.empty(self._longest, np.int64),
-            partners=np.zeros(n_items if len(found.pairs) else 0, np.int64),
+            partners=np.zeros(n_items * counts_partners, np.int64),
+            at=np.zeros(KNOWN + 1, np.int64),
         )
-        _scan(tree, self._paths, self._shared, self._order, self._extras, goal, scratch, found)
-        return found
 
 
 @kernel
-def _scan(
-    tree: FPTree,
-    paths: Sets,
-    shared: Array,
-    order: Array,
-    extras: Sets,
-    goal: int,
-    scratch: _Scratch,
-    found: _Findings,
-) -> None:
-    column_of, columns, pending, bitmaps, stack, sizes, partners = scratch
-    stop = cell = 0
-    while stop < len(order):
-        start, width = stop, int64(0)
-        while stop == start or (stop < len(order) and shared[stop]):
-            new_items = paths.items[paths.offsets[stop] + max(1, shared[stop]) : paths.offsets[stop + 1]]
-            width = _add_columns(new_items, column_of, columns, width)
-            width = _add_columns(row_of(extras, order[stop]), column_of, columns, width)
-            stop += 1
-        root = paths.items[paths.offsets[start]]
-        base = tree.nodes[tree.header[root] : tree.header[root + 1]]
-        tile_rows = 64 * min(_TILE_WORDS, len(bitmaps) // max(1, width))
-        for first_row in range(0, len(base), tile_rows):
-            tile = base[first_row : first_row + tile_rows]
-            words = (len(tile) + 63) // 64
-            if width or len(partners):
-                fill_bitmaps(tree.items, tile, columns[:width], words, pending, bitmaps, partners)
-            for word in range(words):
-                stack[0, word] = ~np.uint64(0) >> np.uint64(max(0, 64 * (word + 1) - len(tile)))
-            sizes[0], known = len(tile), 1
-            for k in range(start, stop):
-                known = max(1, min(known, shared[k]))
-                candidate, path = order[k], row_of(paths, k)
-                if goal == _FIRST_HOLDERS and found.firsts[candidate] != ABSENT:
-                    continue
-                while known < len(path) and sizes[known - 1]:
-                    column = bitmaps[column_of[path[known]] * words :]
-                    sizes[known] = intersect(stack[known - 1], column, stack[known, :words])
-                    known += 1
-                if sizes[known - 1]:
-                    holders = stack[known - 1, :words]
-                    found.counts[candidate] += sizes[known - 1]
-                    if goal == _FIRST_HOLDERS:
-                        found.firsts[candidate] = tile[_first_bit(holders), START]
-                    elif goal == _HOLDERS:
-                        _note_holders(candidate, holders, tile, found)
-                    elif goal == _COMMON_EXTRAS:
-                        _note_common(candidate, extras, holders, column_of, bitmaps, found.common)
-                    elif goal == _CELLS:
-                        _note_cells(candidate, row_of(extras, candidate), holders, column_of, bitmaps, found)
-        for item in columns[:width]:
-            column_of[item] = ABSENT
-        if len(partners):
-            row = found.pairs[cell : cell + root]
+def _count(walk: Walk, counts: Array) -> None:
+    """Add each candidate's holders to `counts`."""
+    while next_tile(walk):
+        for place in range(walk.at[FIRST], walk.at[STOP]):
+            counts[walk.order[place]] += find_holders(walk, place)
+
+
+@kernel
+def _find_first_holders(walk: Walk, starts: Array) -> None:
+    """By candidate, `starts` goes from ABSENT to where in the baskets' items its first holder starts."""
+    while next_tile(walk):
+        for place in range(walk.at[FIRST], walk.at[STOP]):
+            if starts[walk.order[place]] != ABSENT:
+                skip(walk, place)
+            elif find_holders(walk, place):
+                bits, word = holders(walk), 0
+                while not bits[word]:
+                    word += 1
+                starts[walk.order[place]] = tile(walk)[64 * word + lowest_bit(bits[word]), START]
+
+
+@kernel
+def _list_holders(walk: Walk, stops: Array, pairs: Array) -> int:
+    """Each column of `pairs` becomes a candidate and the start of a holder that is before its stop."""
+    used = 0
+    while next_tile(walk):
+        nodes = tile(walk)
+        for place in range(walk.at[FIRST], walk.at[STOP]):
+            candidate = walk.order[place]
+            if nodes[0, START] >= stops[candidate]:
+                skip(walk, place)
+            elif find_holders(walk, place):
+                bits, word = holders(walk), 0
+                while word < len(bits) and nodes[64 * word, START] < stops[candidate]:
+                    left = bits[word]
+                    while left and nodes[64 * word + lowest_bit(left), START] < stops[candidate]:
+                        pairs[0, used], pairs[1, used] = candidate, nodes[64 * word + lowest_bit(left), START]
+                        used, left = used + 1, left & (left - np.uint64(1))
+                    word += 1
+    return used
+
+
+@kernel
+def _find_common_extras(walk: Walk, is_common: Array) -> None:
+    """By entry of the extras, `is_common` is cleared if a holder of the candidate lacks that item."""
+    while next_tile(walk):
+        for place in range(walk.at[FIRST], walk.at[STOP]):
+            if find_holders(walk, place):
+                bits, candidate = holders(walk), walk.order[place]
+                for at in range(walk.extras.offsets[candidate], walk.extras.offsets[candidate + 1]):
+                    column, word = bitmap(walk, walk.extras.items[at]), 0
+                    while is_common[at] and word < len(bits):
+                        is_common[at] = not bits[word] & ~column[word]
+                        word += 1
+
+
+@kernel
+def _count_cells(
+    walk: Walk, counts: Array, lengths: Array, items: Array, first_root: int, pairs: Array
+) -> tuple[int, int]:
+    """As `_count`, and write a key of `Cells` for each exception, to `lengths` and `items`.
+
+    Returns how many of each there are, which may be more than fit. `pairs` is a pair-count array, or empty.
+    """
+    cells = entries = np.int64(0)
+    while next_tile(walk):
+        for place in range(walk.at[FIRST], walk.at[STOP]):
+            if size := find_holders(walk, place):
+                counts[walk.order[place]] += size
+                cells, entries = _note_exceptions(walk, walk.order[place], lengths, items, cells, entries)
+        if len(pairs):
+            root = walk.at[ROOT]
+            row = pairs[(root * (root - 1) - first_root * (first_root - 1)) // 2 :]
             for other in range(root):
-                row[other] += partners[other]
-            for other in range(len(partners)):
-                partners[other] = 0
-            cell += root
+                row[other] += walk.partners[other]
+            for other in range(len(walk.partners)):
+                walk.partners[other] = 0
+    return cells, entries
 
 
 @inline
-def _add_columns(items: Array, column_of: Array, columns: Array, width: int) -> int:
-    for item in items:
-        if column_of[item] == ABSENT:
-            column_of[item], columns[width] = width, item
-            width += 1
-    return width
-
-
-@inline
-def _first_bit(bitmap: Array) -> int:
-    word = 0
-    while not bitmap[word]:
-        word += 1
-    return 64 * word + lowest_bit(bitmap[word])
-
-
-@inline
-def _note_holders(candidate: int, holders: Array, tile: Array, found: _Findings) -> None:
-    used = found.cells_used
-    for word in range(len(holders)):
-        left = holders[word]
-        while left:
-            start = tile[64 * word + lowest_bit(left), START]
-            if start >= found.firsts[candidate]:
-                return
-            found.cell_lengths[used[0]], found.cell_items[used[0]] = candidate, start
-            used[0] += 1
-            left &= left - np.uint64(1)
-
-
-@inline
-def _note_common(
-    candidate: int, extras: Sets, holders: Array, column_of: Array, bitmaps: Array, common: Array
-) -> None:
-    for at in range(extras.offsets[candidate], extras.offsets[candidate + 1]):
-        column, word = bitmaps[column_of[extras.items[at]] * len(holders) :], 0
-        while common[at] and word < len(holders):
-            common[at] = not holders[word] & ~column[word]
-            word += 1
-
-
-@inline
-def _note_cells(
-    candidate: int, extras: Array, holders: Array, column_of: Array, bitmaps: Array, found: _Findings
-) -> None:
-    words, used, last = len(holders), found.cells_used, len(found.cell_items) - 1
-    for word in range(words if len(extras) else 0):
-        complete = holders[word]
+def _note_exceptions(
+    walk: Walk, candidate: int, lengths: Array, items: Array, cells: int, entries: int
+) -> tuple[int, int]:
+    """Once the arrays are full, all goes to their last place."""
+    extras, bits, last = row_of(walk.extras, candidate), holders(walk), len(items) - 1
+    for word in range(len(bits) if len(extras) else 0):
+        complete = bits[word]
         for item in extras:
-            complete &= bitmaps[column_of[item] * words + word]
-        exceptions = holders[word] & ~complete
+            complete &= bitmap(walk, item)[word]
+        exceptions = bits[word] & ~complete
         while exceptions:
-            bit = np.uint64(1) << np.uint64(lowest_bit(exceptions))
+            bit, start = np.uint64(1) << np.uint64(lowest_bit(exceptions)), entries
             exceptions ^= bit
-            begin = used[1]
-            found.cell_items[min(begin, last)] = candidate
-            used[1] += 1
+            items[min(entries, last)] = candidate
+            entries += 1
             for item in extras:
-                if not bitmaps[column_of[item] * words + word] & bit:
-                    found.cell_items[min(used[1], last)] = item
-                    used[1] += 1
-            found.cell_lengths[min(used[0], last)] = used[1] - begin
-            used[0] += 1
+                if not bitmap(walk, item)[word] & bit:
+                    items[min(entries, last)] = item
+                    entries += 1
+            lengths[min(cells, last)] = entries - start
+            cells += 1
+    return cells, entries

@@ -150,8 +150,15 @@ def runs_of(counts: Array) -> Array:
 
 def ramps(lengths: Array) -> Array:
     """`arange(length)` for each length, end to end."""
+    return spans_of(np.zeros(len(lengths), np.int64), lengths)
+
+
+def spans_of(starts: Array, lengths: Array) -> Array:
+    """`arange(start, start + length)` for each start and length, end to end."""
     offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+    positions = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
+    return positions
 
 
 def slices(costs: Array, budget: int) -> Iterator[tuple[int, int]]:
@@ -168,6 +175,17 @@ def slices(costs: Array, budget: int) -> Iterator[tuple[int, int]]:
 def row_of(sets: Any, row: int) -> Array:
     """In a kernel, one set of anything that has `offsets` and `items`."""
     return sets.items[sets.offsets[row] : sets.offsets[row + 1]]
+
+
+@inline
+def place_in(values: Array, wanted: int) -> int:
+    """In a kernel, the last of some ascending values that is not above this one, or else the first."""
+    place, span = 0, len(values)
+    while span > 1:
+        half = span // 2
+        place += half * (values[place + half] <= wanted)
+        span -= half
+    return place
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sparkmine.advice import option
 from sparkmine.errors import InputError
 from sparkmine.kernels.codes import factorize, positions, whole
 from sparkmine.kernels.sets import Sets
@@ -34,23 +35,27 @@ class Taxonomy(NamedTuple):
                 lineages[category] = {category}.union(*map(lineages.__getitem__, above[category]))
         except CycleError as error:
             cycle = " -> ".join(repr(items[item].as_py()) for item in reversed(error.args[1]))
-            raise InputError(f"the taxonomy has a cycle: {cycle}") from None
+            raise InputError(
+                f"the taxonomy has a cycle: {cycle}. If products and categories are numbered separately, so"
+                f" that their ids overlap, name its columns with {option('taxonomy_cols')}"
+            ) from None
         gained = Sets.of(map(lineages.__getitem__, above)).take(category_of)
         return cls(
             edges, items, Sets.of_pairs(children[gained.owners], gained.items, len(items) + 1), excluded
         )
 
-    def extend(self, baskets: Sets, items: pa.Array) -> tuple[Sets, pa.Array]:
-        """Unsorted baskets with their ancestors, some repeated, and their dictionary, which has grown."""
+    def lineages(self, items: pa.Array) -> tuple[Sets, pa.Array]:
+        """For each item an unsorted set of itself and its ancestors, and the values that those stand for."""
         rows = np.where(positions(items, self.excluded) < 0, positions(items, self.items), -1)
         above = self.ancestors.take(rows % self.ancestors.rows)
         codes, extended = factorize(pa.concat_arrays([items, self.items.take(above.items)]))
-        lineages = Sets.of_width(codes[: len(items)], 1).union(Sets(above.offsets, codes[len(items) :]))
-        gained = lineages.take(baskets.items.astype(np.int64))
-        return Sets(gained.offsets[baskets.offsets], gained.items), extended
+        return Sets.of_width(codes[: len(items)], 1).union(Sets(above.offsets, codes[len(items) :])), extended
+
+    def ancestors_of(self, items: pa.Array) -> Sets:
+        """As positions in the taxonomy's own items."""
+        return self.ancestors.take(positions(items, self.items) % self.ancestors.rows)
 
     def relatives(self, items: pa.Array) -> Sets:
         """For each of these items, its ancestors and descendants among them."""
-        above = self.ancestors.take(positions(items, self.items) % self.ancestors.rows)
-        above = above.recode(positions(self.items, items))
+        above = self.ancestors_of(items).recode(positions(self.items, items))
         return above.union(Sets.of_pairs(above.items, above.owners, len(items)))

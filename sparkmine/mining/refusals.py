@@ -1,49 +1,85 @@
-"""The error for an answer past `max_results`, with the remedies that fit the run."""
+"""The error for an answer that is too large, with the remedies that fit the run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import pyarrow as pa
-
+from sparkmine.advice import option, setting
 from sparkmine.errors import TooManyResults
-from sparkmine.kernels.intervals import Overflow
-from sparkmine.kernels.miners import MINERS
-from sparkmine.kernels.sets import Array
+from sparkmine.kernels.intervals import Overflow, TooLong
 from sparkmine.options import DEFAULT_GROUP_FLOOR, Options
+from sparkmine.passes.encode import BASKETS, Tally
+from sparkmine.passes.mine import TotalOverflow
 from sparkmine.passes.plan import choose_algorithm
+
+_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+_RARE = 0.05  # of the baskets
 
 
 @dataclass(frozen=True)
 class Refusals:
     options: Options
-    keys: pa.Table
-    sizes: Array  # by group
+    tally: Tally
 
     @contextmanager
     def on_overflow(self, what: str, group: int | None = None) -> Iterator[None]:
         try:
             yield
-        except Overflow:
-            raise self.of(what, group) from None
+        except TotalOverflow as overflow:
+            raise self.of(what, overflow.args[0]) from None
+        except Overflow as overflow:
+            raise self.of(what, group, isinstance(overflow, TooLong)) from None
 
-    def of(self, what: str, group: int | None = None) -> TooManyResults:
+    def of(self, what: str, group: int | None = None, are_long: bool = False) -> TooManyResults:
         """Too many "itemsets" or "rules"; or, while mining, too many "intervals"."""
         options, limit = self.options, self.options.max_results
-        remedies = ["lower top_k" if options.top_k else "raise min_support or min_count", "set max_length"]
+        remedies = [
+            f"lower {option('top_k')}"
+            if options.top_k
+            else f"raise {option('min_support')} or {option('min_count')}",
+            f"set {option('max_length')}",
+        ]
+        if what == "rules" and options.max_consequent != 1 and options.rules == "all":
+            remedies.append(f"use {setting(max_consequent=1)}")
         if what == "rules":
-            remedies += ["raise min_confidence", "ask for rules='basis' or 'none'"]
-        elif options.itemsets == "all":
+            remedies.append(f"ask for {setting(rules='none')}")
+        elif options.itemsets in ("all", "generators") and not options.wants_basis:
+            remedies.append(f"ask for {setting(itemsets='closed')} or {setting(itemsets='maximal')}")
+        elif options.itemsets == "closed" and not options.wants_basis:
+            remedies.append(f"ask for {setting(itemsets='maximal')}")
+        if what == "intervals" and options.itemsets == "all":
             what = "itemsets"
-            remedies.append("ask for itemsets='closed' or 'maximal'")
         elif what == "intervals":
-            what, limit = f"itemsets on the way to the {options.itemsets} ones", options.work_limit
-            if MINERS[choose_algorithm(options.algorithm)].lists_all:
-                remedies.append(f"use another algorithm, since {options.algorithm} lists them all")
-        if group is not None and (names := self.keys.column_names):
-            what += " at group " + ", ".join(f"{name}={self.keys[name][group].as_py()!r}" for name in names)
-            baskets = int(self.sizes[group])
-            if not options.top_k and (count := options.count_for(baskets)) < DEFAULT_GROUP_FLOOR:
+            what, limit = f"itemsets among or on the way to the {options.itemsets} ones", options.work_limit
+            if choose_algorithm(options.algorithm) != "fpgrowth":
+                remedies.append(f"use {setting(algorithm='fpgrowth')}, which prunes more")
+        baskets = int(self.tally.groups[group or 0, BASKETS])
+        count = options.count_for(baskets)
+        if size := outlying_size(self.tally, 1 if options.top_k else count):
+            remedies.insert(0, f"leave out the few largest baskets with {setting(max_basket_size=size)}")
+        if group is not None and (names := self.tally.keys.column_names):
+            keys = ", ".join(f"{name}={self.tally.keys[name][group].as_py()!r}" for name in names)
+            what += f" at group {keys}"
+            if not options.top_k and count < DEFAULT_GROUP_FLOOR:
                 what += f", where the threshold is only {count} of {baskets:,} baskets"
-                remedies.insert(0, f"give small groups a floor with min_count={DEFAULT_GROUP_FLOOR}")
-        return TooManyResults.of(what, limit, ", ".join(remedies))
+                remedies.insert(0, f"give small groups a floor with {setting(min_count=DEFAULT_GROUP_FLOOR)}")
+        if are_long:
+            return TooManyResults(f"the {what} are too many and too long for memory: {', '.join(remedies)}")
+        return too_many(what, limit, ", ".join(remedies))
+
+
+def too_many(what: str, limit: int, remedies: str) -> TooManyResults:
+    return TooManyResults(f"more than {limit:,} {what}: {remedies}, or raise {option('max_results')}")
+
+
+def outlying_size(tally: Tally, min_count: int) -> int | None:
+    """The largest round size above which baskets are rare, and yet enough to make itemsets by themselves."""
+    lengths, total = tally.lengths, tally.lengths.total()
+
+    def above(size: float) -> int:
+        return sum(baskets for length, baskets in lengths.items() if length > size)
+
+    fitting = [
+        size for size in _SIZES if min_count <= above(size) <= _RARE * total and above(size / 4) <= total / 2
+    ]
+    return max(fitting, default=None)

@@ -1,22 +1,24 @@
 """Itemsets and rules as Arrow tables, with item values, names and group keys in place of their numbers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from sparkmine.errors import OptionError
 from sparkmine.kernels.batching import batched
-from sparkmine.kernels.codes import decode
+from sparkmine.kernels.codes import coded
 from sparkmine.kernels.listing import Itemsets
-from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.sets import Array, Sets, slices
 from sparkmine.kernels.threads import in_threads
+from sparkmine.passes.revenue import Revenues
 from sparkmine.rules.batch import Rules
 from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.measures import DEFAULT, EXTRA, Counts, measure_columns
 
-RESULT_COLUMNS = {
+_RESULT_COLUMNS = {
     "items",
     "names",
     *SIDES,
@@ -27,68 +29,87 @@ RESULT_COLUMNS = {
     *EXTRA,
 }
 
-# Small batches are joined up to this many rows, and large ones are cut: an Arrow array holds 2 GB of text.
+# Small batches are joined up to this many rows, and large ones are cut.
 _CHUNK_ROWS = 2**17
+_CHUNK_ENTRIES = 2**22
+
+
+class GroupRules(NamedTuple):
+    group: int
+    rules: Rules
+    consequent_freq: Array
+
+
+def check_group_names(names: Iterable[str], taken: Iterable[str] = _RESULT_COLUMNS) -> None:  # type: ignore[assignment]
+    for name in names:
+        if str(name).lower() in taken:
+            raise OptionError(f"cannot group by {name}, since results have a column of that name: rename it")
 
 
 @dataclass(frozen=True)
 class Tables:
+    """It leaves lists of items coded, which costs next to nothing: see `sparkmine.decoding`."""
+
     items: pa.Array
     names: pa.Array | None
     keys: pa.Table
     sizes: Array  # by group
+    revenues: Mapping[int, Revenues] | None = None
 
-    def itemsets(self, found: Iterable[tuple[int, Itemsets]]) -> pa.Table:
-        """From (group, itemsets)."""
-        pieces = (
-            (
-                group,
-                Itemsets(
-                    each.sets.slice(start, start + _CHUNK_ROWS), each.counts[start : start + _CHUNK_ROWS]
-                ),
+    def itemsets(self, found: Mapping[int, Itemsets]) -> pa.Table:
+        def chunk(pieces: Sequence[tuple[int, Itemsets]]) -> pa.Table:
+            groups = np.repeat([group for group, _ in pieces], [own.sets.rows for _, own in pieces]).astype(
+                np.int64
             )
-            for group, each in found
-            for start in range(0, len(each.counts), _CHUNK_ROWS)
+            sets, freq = Itemsets.concat([own for _, own in pieces])
+            numbers = {"freq": freq, "support": freq / self.sizes[groups]}
+            if self.revenues is not None:
+                numbers["revenue"] = _joined(self.revenues[group].of(own.sets) for group, own in pieces)
+            return self._table(groups, {"items": sets}, numbers)
+
+        pieces = (
+            (group, Itemsets(own.sets.slice(start, stop), own.counts[start:stop]))
+            for group, own in found.items()
+            for start, stop in slices(own.sets.lengths + _CHUNK_ENTRIES // _CHUNK_ROWS, _CHUNK_ENTRIES)
         )
+        return pa.concat_tables(in_threads(chunk, _chunks(pieces, lambda piece: piece[1].sets.rows)))
 
-        def chunk(joined: tuple[Array, list[Itemsets]]) -> pa.Table:
-            groups, (sets, freq) = joined[0], Itemsets.concat(joined[1])
-            return self._table(groups, {"items": sets}, {"freq": freq, "support": freq / self.sizes[groups]})
-
-        return pa.concat_tables(
-            in_threads(chunk, _chunks((group, len(each.counts), each) for group, each in pieces))
-        )
-
-    def rules(self, found: Iterable[tuple[int, Rules, Array]], measures: Iterable[str]) -> pa.Table:
-        """From (group, rules, their consequents' counts)."""
-        chunks = []
-        for groups, batch in _chunks((group, each.size, (each, freq)) for group, each, freq in found):
-            rules = Rules.concat([each for each, _ in batch])
-            consequent_freq = np.concatenate([np.empty(0, np.int64), *(freq for _, freq in batch)])
+    def rules(self, found: Iterable[GroupRules], measures: Iterable[str]) -> pa.Table:
+        def chunk(pieces: Sequence[GroupRules]) -> pa.Table:
+            groups = np.repeat([each.group for each in pieces], [each.rules.size for each in pieces]).astype(
+                np.int64
+            )
+            rules = Rules.concat([each.rules for each in pieces])
+            consequent_freq = _joined((each.consequent_freq for each in pieces), np.int64)
             counts = Counts(self.sizes[groups], rules.freq, rules.antecedent_freq, consequent_freq)
             numbers = dict(zip(Counts._fields[1:], counts[1:], strict=True)) | measure_columns(
                 counts, measures
             )
-            chunks.append(self._table(groups, dict(zip(SIDES, rules[:2], strict=True)), numbers))
-        return pa.concat_tables(chunks)
+            if self.revenues is not None:
+                both = [self.revenues[each.group].of_rules(*each.rules[:2]) for each in pieces]
+                numbers["revenue"], numbers["consequent_revenue"] = (
+                    _joined(own[at] for own in both) for at in (0, 1)
+                )
+            return self._table(groups, dict(zip(SIDES, rules[:2], strict=True)), numbers)
+
+        return pa.concat_tables(in_threads(chunk, _chunks(found, lambda each: each.rules.size)))
 
     def groups(self, min_counts: Array) -> pa.Table:
         return self._table(np.arange(len(self.sizes)), {}, {"baskets": self.sizes, "min_count": min_counts})
 
     def _table(self, groups: Array, lists: dict[str, Sets], numbers: dict[str, Any]) -> pa.Table:
+        check_group_names(self.keys.column_names, numbers)
         columns = {name: self.keys[name].take(groups) for name in self.keys.column_names}
-        columns |= {name: decode(sets, self.items) for name, sets in lists.items()} | numbers
+        columns |= {name: coded(sets, self.items) for name, sets in lists.items()} | numbers
         if self.names is not None:
-            columns |= {NAMES_OF[name]: decode(sets, self.names) for name, sets in lists.items()}
+            columns |= {NAMES_OF[name]: coded(sets, self.names) for name, sets in lists.items()}
         return pa.table(columns)
 
 
-def _chunks(pieces: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[Array, list[Any]]]:
-    """From (group, rows, piece), lists of pieces with each row's group; at least one, to carry the schema."""
-    is_empty = True
-    for batch in batched(pieces, lambda each: each[1], _CHUNK_ROWS):
-        groups, rows, contents = zip(*batch, strict=True)
-        is_empty = False
-        yield np.repeat(groups, rows), list(contents)
-    if is_empty:
-        yield np.empty(0, np.int64), []
+def _chunks(pieces: Iterable[Any], rows: Any) -> Iterator[list[Any]]:
+    """Lists of pieces; at least one, to carry the schema."""
+    return iter(list(batched(pieces, rows, _CHUNK_ROWS // 2)) or [[]])
+
+
+def _joined(parts: Iterable[Array], kind: type = np.float64) -> Array:
+    return np.concatenate([np.empty(0, kind), *parts])

@@ -1,37 +1,49 @@
 """Encoded baskets as the later passes see them: blocks on the executors, and their tally at the driver."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkmine.advice import option
+from sparkmine.engines.contract import Addressed, Engine, Messages
+from sparkmine.engines.phases import Phases
 from sparkmine.errors import InputError
-from sparkmine.kernels.codes import positions, row_positions
+from sparkmine.kernels.codes import positions, row_positions, whole
+from sparkmine.kernels.columns import Column
 from sparkmine.kernels.packing import unpack
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.passes.encode import BASKETS, BLOCKS, CHECKSUM, TALLIES, Block, Tally
-from sparkmine.passes.messages import Messages
-from sparkmine.passes.phases import Phases
+from sparkmine.kernels.taxonomy import Taxonomy
+from sparkmine.passes.batches import BasketBatch
+from sparkmine.passes.encode import BASKETS, BLOCKS, CHECKSUM, TALLIES, Block, Encoder, Tally
 
 
 def changed_input() -> InputError:
     return InputError(
         "the baskets changed between two passes over them: mine a source that gives the same rows each time, "
-        "or give scratch_dir a folder"
+        f"or give {option('scratch_dir')} a folder"
     )
 
 
-class Ranking(NamedTuple):
+class ItemOrder(NamedTuple):
     """How one search numbers the items: from the most frequent, with its roots last."""
 
     items: pa.Array  # by rank
     codes: Array  # by rank, the item's position in the vocabulary
     first_root: int
     keys: pa.Table
+
+    def roots(self, part: int, parts: int) -> Array:
+        """A mask of the ranks that are one part's roots."""
+        mask = np.zeros(len(self.codes), bool)
+        mask[self.first_root + (part - self.first_root) % parts :: parts] = True
+        return mask
 
     def baskets(self, block: Block, rows: Array) -> Sets:
         """The block's baskets where the mask is true, as sorted ranks."""
@@ -67,44 +79,77 @@ class Vocabulary(NamedTuple):
 class Dataset:
     blocks: Messages
     tally: Tally  # its groups are sorted by key
-    cores: int
+    engine: Engine
     scratch_dir: str | None
     phases: Phases
+
+    @property
+    def cores(self) -> int:
+        return self.engine.cores
 
     @property
     def sizes(self) -> Array:
         """The number of baskets in each group."""
         return self.tally.groups[:, BASKETS]
 
-    def rank(self, vocabulary: Vocabulary, min_count: int, roots: Array | None) -> Ranking:
+    @contextmanager
+    def under(self, taxonomy: Taxonomy, convert: Callable[[pa.Array], pa.Array]) -> Iterator["Dataset"]:
+        """The same baskets with their items' ancestors. `convert` gives items the taxonomy's type."""
+        extended = self.blocks.map(partial(_with_ancestors, taxonomy, convert))
+        encoder = Encoder(taxonomy.items.type, self.tally.keys.schema)
+        with encode(extended, encoder, self.engine, self.scratch_dir, self.phases) as data:
+            if not np.array_equal(data.sizes, self.sizes):
+                raise changed_input()
+            yield replace(
+                data, tally=data.tally._replace(account=self.tally.account, lengths=self.tally.lengths)
+            )
+
+    def rank(self, vocabulary: Vocabulary, min_count: int, roots: Array | None) -> ItemOrder:
         """Rank the items that reach the count; only itemsets with one in the mask `roots` will be mined."""
         frequent = np.flatnonzero(vocabulary.counts >= min_count)
         is_root = np.ones(len(frequent), bool) if roots is None else roots[frequent]
         codes = frequent[np.lexsort((-vocabulary.counts[frequent], is_root))]
-        return Ranking(vocabulary.items.take(codes), codes, int((~is_root).sum()), self.tally.keys)
+        return ItemOrder(vocabulary.items.take(codes), codes, int((~is_root).sum()), self.tally.keys)
 
     def verify(self, groups: Array, checksums: Array) -> None:
         """Fail unless a pass has seen each of these groups' baskets, once."""
         if (checksums != self.tally.groups[groups, CHECKSUM]).any():
             raise changed_input()
 
+    def verify_parts(self, parts: Mapping[int, int], checksums: Counter[tuple[int, int]]) -> None:
+        """The same for each part of some groups, from sums that have not been wrapped around."""
+        keys = [(group, part) for group, number in parts.items() for part in range(number)]
+        seen = np.array([checksums[key] % 2**64 for key in keys], np.uint64).view(np.int64)
+        self.verify(np.array([group for group, _ in keys], np.int64), seen)
+
 
 @contextmanager
-def dataset_of(
-    encoded: Messages, nothing: Tally, cores: int, scratch_dir: str | None, phases: Phases
+def encode(
+    batches: Messages, encoder: Encoder, engine: Engine, scratch_dir: str | None, phases: Phases
 ) -> Iterator[Dataset]:
     """Run the encode pass, and keep its blocks until the context ends."""
     with ExitStack() as stack:
         with phases("encode"):
-            kept = stack.enter_context(encoded.kept(scratch_dir))
-            tally = kept.at(TALLIES).total()
-        if tally is None or not len(tally.groups):
-            tally = nothing._replace(totals=(tally or nothing).totals)
+            kept = stack.enter_context(batches.map(encoder).kept(scratch_dir))
+            tally = kept.at(TALLIES).total() or encoder.nothing()
         if names := tally.keys.column_names:
             order = pc.sort_indices(tally.keys, [(name, "ascending") for name in names]).to_numpy()
             tally = tally._replace(keys=tally.keys.take(order), groups=tally.groups[order])
-        blocks = kept.at(BLOCKS).within(max(1, tally.totals["tasks"]))
-        # A source that Spark could not split would leave cores idle in every later pass too.
-        if 2 * tally.totals["tasks"] <= min(cores, tally.totals["blocks"] // 8):
-            blocks = blocks.spread(cores)
-        yield Dataset(blocks, tally, cores, scratch_dir, phases)
+        counts = tally.account.counts
+        blocks = kept.at(BLOCKS).within(max(1, counts["tasks"]))
+        # A source that could not be split would leave cores idle in every later pass too.
+        if 2 * counts["tasks"] <= min(engine.cores, counts["blocks"] // 8):
+            blocks = blocks.spread(engine.cores)
+        yield Dataset(blocks, tally, engine, scratch_dir, phases)
+
+
+def _with_ancestors(
+    taxonomy: Taxonomy, convert: Callable[[pa.Array], pa.Array], blocks: Iterator[Block]
+) -> Addressed:
+    for block in blocks:
+        baskets = unpack([block.baskets])
+        lineages, items = taxonomy.lineages(convert(block.items))
+        gained = lineages.take(baskets.items.astype(np.int64))
+        amounts = None if block.amounts is None else np.repeat(block.amounts, gained.lengths)
+        keys = [Column(whole(column), block.groups) for column in block.keys.columns]
+        yield 0, BasketBatch(gained.offsets[baskets.offsets], Column(items, gained.items), keys, amounts)

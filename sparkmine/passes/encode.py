@@ -1,29 +1,30 @@
 """The first pass, and the only one that reads the source: baskets become blocks of integer codes."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sparkmine.engines.contract import Addressed
+from sparkmine.engines.totals import RunningTotal
+from sparkmine.errors import InputError
 from sparkmine.kernels.batching import batched
 from sparkmine.kernels.codes import factorize, factorize_rows, sums_by_code, whole
+from sparkmine.kernels.columns import Column, hash_values, label_rows
+from sparkmine.kernels.netting import sum_repeats
 from sparkmine.kernels.packing import Packed, clean, narrow
-from sparkmine.kernels.sets import Array, Sets, offsets_of
-from sparkmine.kernels.taxonomy import Taxonomy
-from sparkmine.passes.messages import Addressed
-from sparkmine.passes.totals import RunningTotal
+from sparkmine.kernels.sets import Array, Sets, spans_of
+from sparkmine.passes.batches import Account, BasketBatch
 
 BLOCKS, TALLIES = range(2)
 
 # The columns of a tally's groups. A checksum is the sum of the baskets' hashes, and wraps around.
 BASKETS, ENTRIES, CHECKSUM = range(3)
 
-_BLOCK_ENTRIES = 2**20
+_BLOCK_ENTRIES = 2**19
 
 
 class Block(NamedTuple):
@@ -34,6 +35,7 @@ class Block(NamedTuple):
     groups: Array
     keys: pa.Table
     hashes: Array  # by basket: later passes add them up to prove that they saw the same baskets
+    amounts: Array | None = None  # by entry of the baskets
 
 
 class Tally(NamedTuple):
@@ -43,12 +45,12 @@ class Tally(NamedTuple):
     item_counts: Array
     keys: pa.Table  # of the groups; with no `group_by` it has no columns, and there is one group
     groups: Array
-    totals: Counter[str]
+    account: Account
     lengths: Counter[int]  # how many baskets have each number of items
 
     @property
     def size(self) -> int:
-        return len(self.items) + len(self.groups)
+        return len(self.items) + len(self.groups) + self.account.size
 
     def where(self, keep: Array) -> "Tally":
         """With only the items of this mask."""
@@ -63,78 +65,101 @@ class Tally(NamedTuple):
             np.concatenate([part.groups for part in parts]),
         )
         codes, firsts = factorize_rows(keys, len(groups))
-        totals: Counter[str] = sum((part.totals for part in parts), Counter())
+        account = Account.total([part.account for part in parts])
         lengths: Counter[int] = sum((part.lengths for part in parts), Counter())
         groups = sums_by_code(codes, groups, len(firsts))
-        return cls(items, counts, _take(keys, firsts), groups, totals, lengths).where(counts > 0)
+        return cls(items, counts, _take(keys, firsts), groups, account, lengths).where(counts > 0)
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Reads batches of an array of items, then the group keys, then columns to add up."""
+    """Reads `Account`s, and `BasketBatch`es that carry the group keys first."""
 
     item_type: pa.DataType
     keys: pa.Schema
-    counters: tuple[str, ...] = ()
-    taxonomy: Taxonomy | None = None
+    max_basket_size: int | None = None
+    block_entries: int = field(default_factory=lambda: _BLOCK_ENTRIES)  # the least, but for a task's last
 
-    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Addressed:
-        tally = RunningTotal()
-        for batch in batched(batches, _entries, _BLOCK_ENTRIES):
-            block, part = self._encode(pa.Table.from_batches(batch))
+    def __call__(self, messages: Iterator[BasketBatch | Account]) -> Addressed:
+        tally, account = RunningTotal([self.nothing()]), RunningTotal([Account(Counter(), {})])
+
+        def batches() -> Iterator[BasketBatch]:
+            for message in messages:
+                if isinstance(message, Account):
+                    account.add(message)
+                elif len(message.offsets) > 1:
+                    yield message._replace(carried=message.carried[: len(self.keys)])
+
+        for some in batched(batches(), lambda batch: batch.size, self.block_entries):
+            block, part = self._encode(BasketBatch.concat(some))
             yield BLOCKS, block
             tally.add(part)
-        if total := tally.value():
-            yield TALLIES, total._replace(totals=total.totals + Counter(tasks=1))
+        total = tally.value()
+        account.add(total.account)
+        account.add(Account(Counter(tasks=int(total.account.counts["blocks"] > 0)), {}))
+        yield TALLIES, total._replace(account=account.value())
 
     def nothing(self) -> Tally:
         """The tally of no baskets."""
         groups = np.zeros((0 if self.keys.names else 1, 3), np.int64)
-        return Tally(
-            pa.array([], self.item_type),
-            np.empty(0, np.int64),
-            self.keys.empty_table(),
-            groups,
-            Counter(),
-            Counter(),
-        )
+        items, counts = pa.array([], self.item_type), np.empty(0, np.int64)
+        return Tally(items, counts, self.keys.empty_table(), groups, Account(Counter(), {}), Counter())
 
-    def _encode(self, table: pa.Table) -> tuple[Block, Tally]:
-        first_counter = 1 + len(self.keys)
-        counted = (pc.sum(column, min_count=0).as_py() for column in table.columns[first_counter:])
-        totals = Counter(dict(zip(self.counters, counted, strict=True)))
-        totals.update(rows=len(table), null_baskets=table[0].null_count, blocks=1)
-        table = table.filter(table[0].is_valid()) if table[0].null_count else table
+    def _encode(self, batch: BasketBatch) -> tuple[Block, Tally]:
+        items = _checked(batch.items.values.drop_null()).cast(self.item_type)  # null is the last value
+        raw, amounts = Sets(batch.offsets, batch.items.positions.astype(np.int32)), batch.amounts
+        entries = len(raw.items)
+        if batch.items.values.null_count:
+            is_item = raw.items < len(items)
+            raw, amounts = raw.where(is_item), None if amounts is None else amounts[is_item]
+        counts = Counter(blocks=1, null_items=entries - len(raw.items))
+        lines = raw.lengths if batch.lines is None else batch.lines  # that give an item
+        if amounts is not None:
+            raw, amounts = sum_repeats(raw, amounts, len(items))
+        baskets, item_counts, hashes = clean(raw, hash_values(items))
 
-        values, lengths = pc.list_flatten(table[0]), np.asarray(pc.list_value_length(table[0]))
-        codes, items = factorize(values)
-        items = items.cast(self.item_type)
-        baskets, counts, hashes = clean(Sets(offsets_of(lengths), codes), _hashes(items))
-        totals.update(
-            null_items=values.null_count,
-            repeated_items=len(values) - values.null_count - len(baskets.items),
-        )
-        if self.taxonomy:
-            baskets, items = self.taxonomy.extend(baskets, items)
-            baskets, counts, _ = clean(baskets, _hashes(items))
+        carried = batch.carried
+        if self.max_basket_size and (is_large := baskets.lengths > self.max_basket_size).any():
+            rows = int(is_large.sum() if batch.lines is None else lines[is_large].sum())
+            counts.update(large_baskets=int(is_large.sum()), large_basket=rows, used=-rows)
+            kept = np.flatnonzero(~is_large)
+            if amounts is not None:
+                amounts = amounts[spans_of(baskets.offsets[kept], baskets.lengths[kept])]
+            carried, lines = [column.take(kept) for column in carried], lines[kept]
+            baskets, item_counts, hashes = clean(baskets.take(kept), hash_values(items))
 
-        keys = pa.Table.from_arrays(table.columns[1:first_counter], self.keys.names).cast(self.keys)
-        groups, firsts = factorize_rows(keys, baskets.rows)
-        keys = _take(keys, firsts)
-        sizes = [np.bincount(groups, weights) for weights in (None, baskets.lengths, hashes)]
-        histogram = Counter({size: n for size, n in enumerate(np.bincount(baskets.lengths).tolist()) if n})
-        totals.update(empty_baskets=histogram[0])
-        tally = Tally(items, counts, keys, np.column_stack(sizes).astype(np.int64), totals, histogram)
-        return Block(Packed.of(baskets), items, narrow(groups), keys, hashes), tally.where(counts > 0)
+        lengths = baskets.lengths
+        groups, keys = self._groups(carried, baskets.rows)
+        histogram = Counter({size: n for size, n in enumerate(np.bincount(lengths).tolist()) if n})
+        counts.update(empty_baskets=histogram[0], repeated_items=int(lines.sum()) - len(baskets.items))
+        n_groups = len(keys) if self.keys.names else 1
+        sums = [
+            sums_by_code(groups, each, n_groups)
+            for each in (np.ones_like(lengths), lengths, hashes.astype(np.int64))
+        ]
+        tally = Tally(items, item_counts, keys, np.column_stack(sums), Account(counts, {}), histogram)
+        block = Block(Packed.of(baskets), items, narrow(groups), keys, hashes, amounts)
+        return block, tally.where(item_counts > 0)
+
+    def _groups(self, columns: Sequence[Column], rows: int) -> tuple[Array, pa.Table]:
+        """Each basket's group, and each group's key."""
+        if not columns:
+            return np.zeros(rows, np.int64), self.keys.empty_table()
+        labels, _ = label_rows(columns, rows)
+        groups, firsts = factorize_rows(pa.table({"label": labels}), rows)
+        keys = [_checked(column.take(firsts).plain()) for column in columns]
+        return groups, pa.Table.from_arrays(keys, self.keys.names).cast(self.keys)
 
 
-def _entries(batch: pa.RecordBatch) -> int:
-    return len(batch) + pc.sum(pc.list_value_length(batch[0]), min_count=0).as_py()
-
-
-def _hashes(items: pa.Array) -> Array:
-    items = items.cast(pa.string()) if pa.types.is_decimal(items.type) else items
-    return pd.util.hash_array(items.to_numpy(zero_copy_only=False), categorize=False)
+def _checked(values: pa.Array) -> pa.Array:
+    """Spark lets a string hold any bytes."""
+    try:
+        values.validate(full=True)
+    except pa.ArrowInvalid:
+        raise InputError(
+            "an item or a group is a string that is not UTF-8: decode it, or cast it to binary"
+        ) from None
+    return values
 
 
 def _take(keys: pa.Table, rows: Array) -> pa.Table:

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkmine.engines.contract import Addressed
+from sparkmine.engines.totals import RunningTotal
 from sparkmine.kernels.batching import batched
 from sparkmine.kernels.codes import sums_by_code
 from sparkmine.kernels.intervals import Intervals
 from sparkmine.kernels.pairs import triangle_size
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.passes.dataset import Dataset, Ranking, changed_input
-from sparkmine.passes.deal import by_label
+from sparkmine.passes.chunking import by_label
+from sparkmine.passes.dataset import Dataset, ItemOrder, changed_input
 from sparkmine.passes.encode import Block
-from sparkmine.passes.messages import Addressed
-from sparkmine.passes.totals import RunningTotal
 
 _MOST_BLOCKS = 16
 
@@ -50,19 +50,19 @@ class _Counts(NamedTuple):
 
 
 def recount_pass(
-    data: Dataset, ranking: Ranking, candidates: Mapping[int, Intervals], with_pairs: Collection[int] = ()
+    data: Dataset, order: ItemOrder, candidates: Mapping[int, Intervals], with_pairs: Collection[int] = ()
 ) -> dict[int, Counted]:
     """Count each group's candidates in its baskets, and for some groups all pairs that have a root."""
     if not candidates:
         return {}
     with data.phases("recount"):
         counter = _Counter(
-            ranking,
+            order,
             {group: Candidates(each.bottoms, each.extras) for group, each in candidates.items()},
             {group: np.uint32 if data.sizes[group] < 2**32 else np.int64 for group in with_pairs},
             len(data.sizes),
         )
-        pair_cells = len(with_pairs) * triangle_size(ranking.first_root, len(ranking.codes))
+        pair_cells = len(with_pairs) * triangle_size(order.first_root, len(order.codes))
         each_bytes = 1 + 4 * pair_cells + 8 * sum(each.size for each in candidates.values())
         total: _Counts | None = data.blocks.map(counter.count).total(each_bytes)
     if total is None:
@@ -73,7 +73,7 @@ def recount_pass(
 
 @dataclass(frozen=True)
 class _Counter:
-    ranking: Ranking
+    order: ItemOrder
     candidates: Mapping[int, Candidates]
     pair_types: Mapping[int, type]
     n_groups: int
@@ -82,10 +82,10 @@ class _Counter:
         if (first := next(blocks, None)) is None:  # an empty task has nothing to add
             return
         blocks = chain([first], blocks)
-        first_root, checksums = self.ranking.first_root, np.zeros(self.n_groups, np.int64)
+        first_root, checksums = self.order.first_root, np.zeros(self.n_groups, np.int64)
         counts = {group: np.zeros(each.size, np.int64) for group, each in self.candidates.items()}
         cells = {group: RunningTotal([Cells.total([])]) for group in counts}
-        triangle = triangle_size(first_root, len(self.ranking.codes))
+        triangle = triangle_size(first_root, len(self.order.codes))
         pairs: dict[int, Array] = {group: np.zeros(triangle, kind) for group, kind in self.pair_types.items()}
         for group, baskets in self._read(blocks, checksums):
             found, exceptions = self.candidates[group].count_cells(baskets, pairs.get(group))
@@ -100,9 +100,9 @@ class _Counter:
         for batch in batched(blocks, lambda _: 1, min(len(self.candidates), _MOST_BLOCKS)):
             baskets, labels = [], []
             for block in batch:
-                groups = self.ranking.groups(block)
+                groups = self.order.groups(block)
                 checksums += sums_by_code(groups, block.hashes.astype(np.int64), self.n_groups)
-                baskets.append(self.ranking.baskets(block, wanted[groups]))
+                baskets.append(self.order.baskets(block, wanted[groups]))
                 labels.append(groups[wanted[groups]])
             together = Sets.concat(baskets)
             for group, rows in enumerate(by_label(np.concatenate(labels), self.n_groups)):

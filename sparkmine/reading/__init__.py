@@ -1,1 +1,1 @@
-"""Files, tables and DataFrames to baskets."""
+"""The one reader, for both engines: a format gives rows, and a layout makes baskets of them."""

@@ -1,27 +1,43 @@
 """The options that say how to read an input, checked before any of it is opened."""
 
 import codecs
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
 from typing import Any
 
+from sparkmine.advice import option, setting
 from sparkmine.errors import OptionError
-from sparkmine.naming import did_you_mean, flag
+from sparkmine.naming import did_you_mean
 
-CHOICES = {"layout": ("baskets", "lines", "table"), "decimal": (".", ","), "date_order": ("dmy", "mdy")}
+CHOICES = {
+    "layout": ("baskets", "lines", "table"),
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy"),
+    "engine": ("auto", "local", "spark"),
+}
+FILE_OPTIONS = ("format", "read_options", "sep", "encoding", "header", "multiline", "columns", "sheet")
 WHITESPACE = " "
+SEPARATORS = ("\t", ";", "|", ",")  # the less likely a mark is inside a cell, the earlier it stands
+SEPARATOR_WORDS = {"\t": "tab", WHITESPACE: "space"}
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE}
+_LISTS = ("basket_col", "keep", "ignore_col", "na", "fill_down", "columns")
+# The first of these that is given implies the first of its layouts.
 _LAYOUTS_OF = {
-    "items_col": ("baskets",),
-    "item_sep": ("baskets",),
-    "item_col": ("lines",),
-    "quantity_col": ("lines",),
-    "name_col": ("lines",),
-    "basket_col": ("lines", "table"),
     "one_hot": ("table",),
+    "bins": ("table",),
+    "items_col": ("baskets",),
+    **dict.fromkeys(["item_col", "quantity_col", "name_col", "price_col", "amount_col"], ("lines",)),
+    "fill_down": ("lines",),
+    "basket_col": ("lines", "table"),
+    "item_sep": ("baskets", "lines"),
+    "ignore_col": ("baskets", "table"),
 }
+
+Bins = int | Mapping[str, int | Iterable[float]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +51,13 @@ class InputOptions:
     item_col: str | None = None
     quantity_col: str | None = None
     name_col: str | None = None
+    price_col: str | None = None
+    amount_col: str | None = None
+    fill_down: tuple[str, ...] = ()
+    ignore_col: tuple[str, ...] = ()
     one_hot: bool | None = None
+    bins: Bins | None = None
+    na: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     where: str | None = None
     format: str | None = None
@@ -43,10 +65,13 @@ class InputOptions:
     sep: str | None = None
     encoding: str = "utf-8"
     header: bool | None = None
+    columns: tuple[str, ...] = ()
+    sheet: str | None = None
     multiline: bool = False
     decimal: str | None = None
     date_order: str | None = None
     skip_bad_rows: bool = False
+    engine: str = "auto"
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "InputOptions":
@@ -57,14 +82,16 @@ class InputOptions:
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     def __post_init__(self) -> None:
-        for name in ("basket_col", "keep"):
+        for name in _LISTS:
             value = getattr(self, name)
-            self._set(name, (value,) if isinstance(value, str) else tuple(dict.fromkeys(value)))
+            listed = [value] if isinstance(value, str | Real) else value
+            self._set(name, tuple(map(str, listed) if name == "columns" else dict.fromkeys(map(str, listed))))
         for name in ("sep", "item_sep"):
             self._set(name, _SEPARATOR_NAMES.get(getattr(self, name), getattr(self, name)))
         self._set("format", self.format and self.format.lower())
         self._set("where", (self.where or "").strip() or None)
         self._check_values()
+        self._check_bins()
         self._settle_layout()
 
     @property
@@ -72,31 +99,64 @@ class InputOptions:
         pattern = re.compile("password|pwd|secret|token|key|credential|url", re.IGNORECASE)
         return [str(value) for name, value in self.read_options.items() if pattern.search(name)]
 
+    @property
+    def named_columns(self) -> list[str]:
+        """Those that a header is known to have."""
+        single = [self.items_col, self.item_col, self.quantity_col, self.name_col, self.price_col]
+        return [*filter(None, [*single, self.amount_col]), *self.basket_col, *self.keep]
+
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
 
     def _check_values(self) -> None:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
-                raise OptionError(f"{flag(name)} must be {' or '.join(map(repr, choices))}, not {value!r}")
+                raise OptionError(f"{option(name)} must be {' or '.join(map(repr, choices))}, not {value!r}")
         if self.sep is not None and (len(self.sep) != 1 or self.sep in '"\r\n' or not self.sep.isascii()):
-            raise OptionError(f"--sep must be one ASCII character, 'tab' or 'space', not {self.sep!r}")
+            raise OptionError(
+                f"{option('sep')} must be one ASCII character, 'tab' or 'space', not {self.sep!r}"
+            )
         if self.item_sep == "":
-            raise OptionError("--item-sep cannot be empty")
+            raise OptionError(f"{option('item_sep')} cannot be empty")
         try:
             "".encode(self.encoding)
         except LookupError:
             advice = "try utf-8, windows-1252 or utf-16"
-            raise OptionError(f"unknown --encoding {self.encoding!r}: {advice}") from None
+            raise OptionError(f"unknown {option('encoding')} {self.encoding!r}: {advice}") from None
         self._set("encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
+        if self.price_col and self.amount_col:
+            raise OptionError(f"give {option('price_col')} or {option('amount_col')}, not both")
+        if self.columns and self.header:
+            raise OptionError(f"{option('columns')} is for a file with no header")
+        if self.columns:
+            self._set("header", False)
+
+    def _check_bins(self) -> None:
+        def checked(wish: Any) -> int | list[float]:
+            if isinstance(wish, Integral) and not isinstance(wish, bool) and int(wish) > 1:
+                return int(wish)
+            edges = list(wish) if isinstance(wish, Iterable) else []
+            if not edges or not all(isinstance(edge, Real) and math.isfinite(edge) for edge in edges):
+                raise OptionError(
+                    f"{option('bins')} takes 2 or more ranges, or a column's edges, not {wish!r}"
+                )
+            return sorted(set(map(float, edges)))
+
+        if isinstance(self.bins, Mapping):
+            self._set("bins", {str(name): checked(wish) for name, wish in self.bins.items()})
+        elif self.bins is not None and not isinstance(checked(self.bins), int):
+            raise OptionError(f"edges need a column's name, as in {option('bins')} for age")
 
     def _settle_layout(self) -> None:
         """A column option implies its layout. With none, the layout stays open for the reader to check."""
         given = [name for name in _LAYOUTS_OF if getattr(self, name) not in (None, ())]
         if given and self.layout is None:
-            self._set("layout", "table" if "one_hot" in given else _LAYOUTS_OF[given[0]][0])
+            self._set("layout", _LAYOUTS_OF[given[0]][0])
         for name in given:
             if self.layout not in _LAYOUTS_OF[name]:
-                raise OptionError(f"{flag(name)} is for --layout {_LAYOUTS_OF[name][0]}, not {self.layout}")
+                wanted = setting(layout=_LAYOUTS_OF[name][0])
+                raise OptionError(f"{option(name)} is for {wanted}, not {self.layout}")
         if self.layout == "lines" and not (self.basket_col and self.item_col):
-            raise OptionError("line items need both --basket-col and --item-col")
+            raise OptionError(f"line items need both {option('basket_col')} and {option('item_col')}")
+        if self.item_sep and (self.quantity_col or self.name_col or self.price_col or self.amount_col):
+            raise OptionError("a cell of several items cannot have one quantity, name or price")

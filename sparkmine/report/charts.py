@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkmine.analysis.any_result import AnyResult, groups_of
+from sparkmine.analysis.families import families_of
+from sparkmine.analysis.ranking import as_numpy, best_first, ranking, rows_at
+from sparkmine.analysis.selection import Selection
 from sparkmine.errors import OptionError
 from sparkmine.report.readable import Rule, readable
 from sparkmine.report.sampling import best_and_usual
 from sparkmine.rules.columns import SIDES
-from sparkmine.using.families import families_of
-from sparkmine.using.mined import Mined, groups_of
-from sparkmine.using.ranking import as_numpy, best_first, ranking, rows_at
-from sparkmine.using.selection import Selection
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -38,7 +38,7 @@ _LIFT = {
 
 
 def plot(
-    result: Mined,
+    result: AnyResult,
     kind: str = "scatter",
     *,
     item: Any = (),
@@ -86,7 +86,7 @@ def _texts(values: Any) -> list[str]:
     return ["" if value is None else str(value) for value in values]
 
 
-def _drawn(result: Mined, rules: pa.Table, kind: str, sort: str | None, limit: int) -> pa.Table:
+def _drawn(result: AnyResult, rules: pa.Table, kind: str, sort: str | None, limit: int) -> pa.Table:
     if sort:
         return best_first(rules, sort, limit=limit)
     if kind == "graph":
@@ -94,7 +94,7 @@ def _drawn(result: Mined, rules: pa.Table, kind: str, sort: str | None, limit: i
     return best_first(rows_at(rules, best_and_usual(rules, limit)), "lift")
 
 
-def _cells(result: Mined, rules: pa.Table, sort: str | None, limit: int) -> list[Rule]:
+def _cells(result: AnyResult, rules: pa.Table, sort: str | None, limit: int) -> list[Rule]:
     """The best rule for each pair of sides, among the first `limit` of each. Single items go first."""
     order = as_numpy(ranking(rules, sort)) if sort else families_of(result, rules, 0).order
     sizes = np.add(*(as_numpy(pc.list_value_length(rules[side])) for side in SIDES))

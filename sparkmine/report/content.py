@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sparkmine.analysis.any_result import AnyResult, groups_of
+from sparkmine.analysis.bundles import bundles
+from sparkmine.analysis.families import families_of
+from sparkmine.analysis.groups import find_groups, group_numbers, in_groups, overview
+from sparkmine.analysis.ranking import as_numpy, rows_at
+from sparkmine.analysis.selection import Holdings, Selection
 from sparkmine.errors import OptionError
 from sparkmine.report import charts, facts
 from sparkmine.report.readable import group_label, labels
 from sparkmine.report.sampling import best_and_usual, best_of_each_product
 from sparkmine.report.spreadsheet import AT_RISK
 from sparkmine.rules.columns import SIDES
-from sparkmine.using.bundles import bundles
-from sparkmine.using.families import families_of
-from sparkmine.using.groups import find_groups, group_numbers, in_groups, overview
-from sparkmine.using.mined import Mined, groups_of
-from sparkmine.using.ranking import as_numpy, rows_at
-from sparkmine.using.selection import Holdings, Selection
 
 _NUMBERS = ("freq", "antecedent_freq", "consequent_freq", "support", "confidence", "lift")
 _MONEY = ("revenue", "consequent_revenue")
 _MOST_FAMILIES = 2000
 
 
-def content_of(result: Mined, selection: Selection, max_rules: int) -> dict[str, Any]:
+def content_of(result: AnyResult, selection: Selection, max_rules: int) -> dict[str, Any]:
     manifest, group_by = result.manifest, groups_of(result)
     chosen = selection.rows_of(result, "rules")
     categories = set(result.table("taxonomy")["parent"].to_pylist()) if "taxonomy" in result.tables else set()
@@ -66,7 +66,7 @@ def content_of(result: Mined, selection: Selection, max_rules: int) -> dict[str,
     }
 
 
-def _rules(result: Mined, rules: pa.Table, categories: set[Any], most: int) -> dict[str, Any]:
+def _rules(result: AnyResult, rules: pa.Table, categories: set[Any], most: int) -> dict[str, Any]:
     """Rules name products and groups by their places in the page's lists, and come best first."""
     families = families_of(
         result, rules, min(_MOST_FAMILIES, most // 4) if len(rules) > most else _MOST_FAMILIES
@@ -101,7 +101,7 @@ def _rules(result: Mined, rules: pa.Table, categories: set[Any], most: int) -> d
     }
 
 
-def _bundles(result: Mined, selection: Selection, categories: set[Any]) -> dict[str, Any]:
+def _bundles(result: AnyResult, selection: Selection, categories: set[Any]) -> dict[str, Any]:
     try:
         found = bundles(result)
     except OptionError as refusal:

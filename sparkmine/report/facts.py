@@ -14,7 +14,7 @@ _LIMITS = {
     "antecedent": "Only rules that start from",
     "min_lift": "Lowest lift",
     "max_p_value": "Highest p-value, corrected",
-    "group_by": "Mined separately by",
+    "group_by": "AnyResult separately by",
     "exclude": "Items left out",
     "containing": "Only combinations with",
     "consequent": "Only rules that lead to",

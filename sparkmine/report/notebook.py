@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from sparkmine.analysis.any_result import AnyResult, groups_of
+from sparkmine.analysis.families import families_of
 from sparkmine.report import facts
 from sparkmine.report.readable import readable
-from sparkmine.using.families import families_of
-from sparkmine.using.mined import Mined, groups_of
 
 _ROWS = 10
 
 
-def summary_html(result: Mined) -> str:
+def summary_html(result: AnyResult) -> str:
     manifest = result.manifest
     labels, values = zip(*facts.totals(manifest), *facts.settings(manifest), strict=True)
     parts = [_table("sparkmine result", labels, [values])]

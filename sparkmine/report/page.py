@@ -8,10 +8,10 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
+from sparkmine.analysis.any_result import AnyResult
+from sparkmine.analysis.selection import Selection
 from sparkmine.report.content import content_of
 from sparkmine.storage.single_file import output_file
-from sparkmine.using.mined import Mined
-from sparkmine.using.selection import Selection
 
 _SCRIPTS = (
     "words.js",
@@ -26,7 +26,7 @@ _SCRIPTS = (
 
 
 def write_report(
-    result: Mined, path: str, overwrite: bool, title: str | None, selection: Selection, max_rules: int
+    result: AnyResult, path: str, overwrite: bool, title: str | None, selection: Selection, max_rules: int
 ) -> int:
     """Returns how many rules the page holds."""
     content = content_of(result, selection, max_rules)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sparkmine.using.ranking import as_numpy, ranking
-from sparkmine.using.selection import Holdings
+from sparkmine.analysis.ranking import as_numpy, ranking
+from sparkmine.analysis.selection import Holdings
 
 _MEASURES = ("lift", "confidence", "support")
 _DEPTH = 20

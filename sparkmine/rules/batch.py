@@ -16,6 +16,8 @@ class Rules(NamedTuple):
 
     @classmethod
     def concat(cls, parts: Sequence["Rules"]) -> "Rules":
+        if len(parts) == 1:
+            return parts[0]
         nothing = cls(Sets.empty(0), Sets.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
         antecedents, consequents, freq, antecedent_freq = zip(*parts or [nothing], strict=True)
         return cls(
@@ -28,6 +30,10 @@ class Rules(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.freq)
+
+    @property
+    def entries(self) -> int:
+        return len(self.antecedents.items) + len(self.consequents.items)
 
     def take(self, rows: Array) -> "Rules":
         if rows.dtype == bool and rows.all():

@@ -1,5 +1,6 @@
 """All the confident rules of some itemsets (Agrawal and Srikant 1994)."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from sparkmine.kernels.sets import Array, Sets, slices
 from sparkmine.rules.batch import Rules
 
 _BATCH_ITEMS = 2**21
+_LONG, _LONGEST_TRIED = 20, 8
 
 
 def all_rules(
@@ -42,3 +44,23 @@ def all_rules(
                 yield from grow(grown, length + 1)
 
     return grow(Rules(itemsets.sets, Sets.empty(itemsets.sets.rows), itemsets.counts, itemsets.counts), 1)
+
+
+def surely_confident(
+    itemsets: Itemsets, count: Callable[[Sets], Array], min_confidence: float, max_consequent: int | None
+) -> int:
+    """A lower bound on the number of rules, quick to find where they are far too many to list.
+
+    If an itemset's rarest few items imply the rest, so does any larger part of it. The longest are tried.
+    """
+    total = 0
+    for row in np.argsort(-itemsets.sets.lengths, kind="stable")[:_LONGEST_TRIED]:
+        items = itemsets.sets.slice(row, row + 1).items
+        if len(items) < _LONG:
+            break
+        rarest = items[np.argsort(count(Sets.of_width(items, 1)), kind="stable")].tolist()
+        sizes = np.unique(np.geomspace(1, len(items) - 1, 32).astype(int))
+        confident = itemsets.counts[row] / count(Sets.of(rarest[:size] for size in sizes)) >= min_confidence
+        free = len(items) - int(sizes[confident].min(initial=len(items)))
+        total += sum(math.comb(free, moved) for moved in range(1, min(free, max_consequent or 64) + 1))
+    return total

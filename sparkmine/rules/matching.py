@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.kernels.jit import allocating_kernel, inline
-from sparkmine.kernels.sets import Array, Sets, offsets_of, shell_sort
+from sparkmine.kernels.sets import Array, Sets, offsets_of, place_in, shell_sort
 
 
 class Trie(NamedTuple):
@@ -73,15 +73,15 @@ def _order_by(keys: list[Array]) -> Array:
     return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()
 
 
-def best_offers(trie: Trie, ancestors: Sets, carts: Sets, group: Array, k: int | None) -> Sets:
+def best_offers(trie: Trie, ancestors: Sets, carts: Sets, roots: Array, k: int | None) -> Sets:
     """For each cart, its `k` best offers of distinct items, or all for None, best first.
 
-    A cart's items may repeat and be in any order; negative ones are skipped, as is a cart whose group is
-    negative. `ancestors` has a set for every item: a cart that holds the item holds those too.
+    A cart's items may repeat and be in any order; negative ones are skipped. `roots` has a row for each
+    cart: the roots that it walks from, or -1 for none. `ancestors` has a set for every item: a cart that holds the item holds those too.
     """
     items = ancestors.rows
     held, slot = np.zeros((2, items), np.int32)
-    return Sets(*_match(trie, *ancestors, *carts, group, min(k or items, items), held, slot))
+    return Sets(*_match(trie, *ancestors, *carts, roots, min(k or items, items), held, slot))
 
 
 @allocating_kernel
@@ -91,25 +91,25 @@ def _match(
     ancestors: Array,
     offsets: Array,
     items: Array,
-    group: Array,
+    roots: Array,
     k: int,
     held: Array,
     slot: Array,
 ) -> tuple[Array, Array]:
-    """`held` and `slot` are zeroed scratch space, by item."""
+    """The offsets and the items of `best_offers`. `held` and `slot` are zeroed scratch space, by item."""
     cart = np.empty(len(held), np.int32)
     stack = np.empty(len(trie.item), np.int32)
     out_offsets = np.zeros(len(offsets), np.int64)
     out = np.empty(4 * k, np.int32)
-    for row in range(len(group)):
+    for row in range(len(roots)):
         end = out_offsets[row]
         if end + 2 * k > len(out):
             out = np.concatenate((out, out))
-        if group[row] >= 0:
+        if roots[row, 0] >= 0:
             size = _hold(items[offsets[row] : offsets[row + 1]], cart, 0, held)
             for item in cart[:size]:
                 size = _hold(ancestors[ancestor_offsets[item] : ancestor_offsets[item + 1]], cart, size, held)
-            end += _walk(trie, group[row], cart[:size], held, k, stack, slot, out[end:])
+            end += _walk(trie, roots[row], cart[:size], held, k, stack, slot, out[end:])
             for item in cart[:size]:
                 held[item] = 0
         out_offsets[row + 1] = end
@@ -129,11 +129,13 @@ def _hold(items: Array, cart: Array, size: int, held: Array) -> int:
 
 @inline
 def _walk(
-    trie: Trie, root: int, cart: Array, held: Array, k: int, stack: Array, slot: Array, found: Array
+    trie: Trie, roots: Array, cart: Array, held: Array, k: int, stack: Array, slot: Array, found: Array
 ) -> int:
     """Put the best offers in `found`, and return their number. `slot` is an item's place there, from 1."""
     count, bound = 0, len(trie.offered)
-    stack[0], depth = root, 1
+    depth = len(roots)
+    for at in range(depth):
+        stack[at] = roots[depth - 1 - at]
     while depth:
         depth -= 1
         node = stack[depth]
@@ -171,11 +173,7 @@ def _push_children(trie: Trie, node: int, cart: Array, held: Array, stack: Array
                 depth += 1
         return depth
     for item in cart:
-        child, span = first, stop - first
-        while span > 1:
-            half = span // 2
-            child += half * (trie.item[child + half] <= item)
-            span -= half
+        child = first + place_in(trie.item[first:stop], item)
         if trie.item[child] == item:
             stack[depth] = child
             depth += 1

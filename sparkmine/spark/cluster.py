@@ -1,23 +1,30 @@
 """Running code on executors, and all that differs between classic Spark and Spark Connect."""
 
+import os
 import pickle
 import re
+import sys
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from sparkmine import __version__
-from sparkmine.spark.workers import tidy_worker
+from sparkmine.advice import uses_flags
+from sparkmine.spark.workers import run_task
 
 BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+
+_MOST_GROWN_CORES = 200  # as many tasks as a shuffle has by default
 
 
 class Capacity(NamedTuple):
@@ -26,39 +33,90 @@ class Capacity(NamedTuple):
 
 
 def capacity(spark: SparkSession) -> Capacity:
-    is_local = bool(re.fullmatch(r"local(\[.*])?", _setting(spark, "spark.master")))
+    is_local = bool(re.fullmatch(r"local(\[.*])?", setting(spark, "spark.master")))
     if context := _context(spark):
-        return Capacity(context.defaultParallelism, is_local)
-    tasks = spark.range(2**20).selectExpr("spark_partition_id() AS task")
-    return Capacity(tasks.selectExpr("max(task)").collect()[0][0] + 1, is_local)
+        cores = context.defaultParallelism
+    else:
+        tasks = spark.range(2**20).selectExpr("spark_partition_id() AS task")
+        cores = tasks.selectExpr("max(task)").collect()[0][0] + 1
+    if not is_local and setting(spark, "spark.dynamicAllocation.enabled").lower() == "true":
+        # Such a cluster grows only when tasks are waiting, so the work is cut for the size that it may reach.
+        executors = int(setting(spark, "spark.dynamicAllocation.maxExecutors") or _MOST_GROWN_CORES)
+        cores = max(
+            cores, min(_MOST_GROWN_CORES, executors * int(setting(spark, "spark.executor.cores") or 1))
+        )
+    return Capacity(cores, is_local)
 
 
 def on_executors(frame: DataFrame, function: BatchFunction, schema: StructType) -> DataFrame:
     """`mapInArrow`. The function's output must match the schema: Spark does not check it."""
-    version, pickled = __version__, cloudpickle.dumps(partial(_then_tidy, function))
+    versions = {"sparkmine": __version__, "numpy": np.__version__.partition(".")[0]}
+    pickled = cloudpickle.dumps(partial(run_task, function, uses_flags()))
 
     # Being nested, this travels whole, and so runs before anything that another version might lack.
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        import sparkmine
-
-        if sparkmine.__version__ != version:
-            raise ImportError(
-                f"an executor has sparkmine {sparkmine.__version__} and the driver has {version}"
-            )
+        for name, wanted in versions.items():
+            found = __import__(name).__version__
+            if not f"{found}.".startswith(f"{wanted}."):
+                raise ImportError(f"an executor has {name} {found} and the driver has {wanted}")
         return pickle.loads(pickled)(batches)
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _own_python(frame.sparkSession):
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none is used
         return frame.mapInArrow(task, schema)
 
 
-def _then_tidy(function: BatchFunction, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    yield from function(batches)
-    tidy_worker()
+@contextmanager
+def _own_python(spark: SparkSession) -> Iterator[None]:
+    """Unless told otherwise, local workers use the `python3` on PATH, which need not be this one."""
+    context = _context(spark)
+    if context is None or "PYSPARK_PYTHON" in os.environ or not context.master.startswith("local"):
+        yield
+        return
+    before, context.pythonExec = context.pythonExec, sys.executable
+    try:
+        yield
+    finally:
+        context.pythonExec = before
 
 
 def is_connect(spark: SparkSession) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect")
+    return any(kind.__module__.startswith("pyspark.sql.connect") for kind in type(spark).__mro__)
+
+
+def has_local_paths(spark: SparkSession) -> bool:
+    """Whether a path with no scheme is one on this machine's disk."""
+    if is_connect(spark):
+        return False
+    settings = spark._jsparkSession.sessionState().newHadoopConf()
+    return settings.get("fs.defaultFS", "file:").startswith("file:")
+
+
+def is_in_cluster_mode(spark: SparkSession) -> bool:
+    """Whether the driver runs in a container of the cluster's, whose disk goes when the job ends."""
+    return setting(spark, "spark.submit.deployMode") == "cluster" or (
+        setting(spark, "spark.kubernetes.submitInDriver") == "true"
+    )
+
+
+def by_name(frame: DataFrame) -> tuple[DataFrame, str]:
+    """The same as a temporary view. Spark Connect sends a whole plan with every call, and caps its size."""
+    name = f"sparkmine_{uuid.uuid4().hex}"
+    frame.createTempView(name)
+    return frame.sparkSession.table(name), name
+
+
+@contextmanager
+def named(frame: DataFrame) -> Iterator[DataFrame]:
+    """A frame that many plans will use: under Spark Connect, `by_name` for as long as the context lasts."""
+    if not is_connect(frame.sparkSession):
+        yield frame
+        return
+    view, name = by_name(frame)
+    try:
+        yield view
+    finally:
+        frame.sparkSession.catalog.dropTempView(name)
 
 
 def cancel_jobs(spark: SparkSession) -> None:
@@ -77,7 +135,7 @@ def cancel_jobs(spark: SparkSession) -> None:
 def hush(spark: SparkSession) -> None:
     """Unless `spark.log.level` asks for them, drop Spark's INFO lines, which would bury the summary."""
     context = _context(spark)
-    if context is None or _setting(spark, "spark.log.level"):
+    if context is None or setting(spark, "spark.log.level"):
         return
     if context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString() == "INFO":
         context.setLogLevel("WARN")
@@ -102,7 +160,7 @@ def _context(spark: SparkSession) -> Any:
     return None if is_connect(spark) else spark.sparkContext
 
 
-def _setting(spark: SparkSession, name: str) -> str:
+def setting(spark: SparkSession, name: str) -> str:
     try:
         return spark.conf.get(name, "") or ""
     except Exception:  # hosted modes refuse to tell, each with an error of its own

@@ -1,52 +1,29 @@
-"""Finding a column by the name that a person typed, and the types that its values may have."""
+"""One more column for a DataFrame, computed a batch at a time, with no shuffle and no join."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql.types import AtomicType, DataType, NullType, StructField, StructType
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
 
-from sparkmine.errors import InputError
-from sparkmine.naming import matches
-from sparkmine.spark.frames import arrow_schema
+from sparkmine.spark.cluster import on_executors
 
 
-def find_column(name: str, columns: Sequence[str], origin: str) -> int:
-    found = matches(name, columns)
-    if not found:
-        raise InputError(f"{origin} has no column {name!r}; its columns are {listed(columns)}")
-    if len(found) > 1:
-        raise InputError(f"{origin} has {len(found)} columns named {name!r}: rename all but one")
-    return found[0]
+def with_column(
+    frame: DataFrame,
+    used: Mapping[str, str],
+    compute: Callable[[pa.RecordBatch], pa.Array],
+    column: T.StructField,
+) -> DataFrame:
+    """`compute` gets batches with the keys of `used` as their columns, which are the frame's of those values."""
+    # mapInArrow fails on a name that has a dot or is repeated, so the columns go by number.
+    names, numbers = frame.columns, [f"_{at}" for at in range(len(frame.columns))]
+    numbered, places = frame.toDF(*numbers), [names.index(name) for name in used.values()]
 
+    def extend(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            added = compute(pa.record_batch([batch[at] for at in places], list(used)))
+            yield pa.RecordBatch.from_arrays([*batch.columns, added], [*numbers, "added"])
 
-def listed(names: Sequence[str], most: int = 30) -> str:
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:most] if name)
-    return shown + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def check_frame(value: object, what: str) -> None:
-    if not hasattr(value, "sparkSession"):
-        kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}".removeprefix("builtins ")
-        raise InputError(f"{what} must be a Spark DataFrame, not a {kind}: see spark.createDataFrame")
-
-
-def field_of(frame: DataFrame, name: str, origin: str) -> StructField:
-    return frame.schema[find_column(name, frame.columns, origin)]
-
-
-def column_of(field: StructField) -> Column:
-    return F.col(quoted(field.name))
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
-def is_atomic(kind: DataType) -> bool:
-    return isinstance(kind, AtomicType | NullType) and not pa.types.is_nested(arrow_type(kind))
-
-
-def arrow_type(kind: DataType) -> pa.DataType:
-    return arrow_schema(StructType().add("value", kind))[0].type
+    schema = T.StructType([*numbered.schema, T.StructField("added", column.dataType)])
+    return on_executors(numbered, extend, schema).toDF(*names, column.name)

@@ -9,7 +9,7 @@ from sparkmine.urls import scrub, shown
 
 _OUR_ERROR = re.compile(r"sparkmine\.errors\.(\w+): (.*?)(?: SQLSTATE: \w+)?$", re.MULTILINE)
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
-_OTHER_VERSION = re.compile(r"ImportError: (an executor has sparkmine \S+ and the driver has \S+)")
+_OTHER_VERSION = re.compile(r"ImportError: (an executor has \w+ \S+ and the driver has \S+)")
 _UNREADABLE = re.compile(r"Encountered error while reading file (\S+)\.\s")
 _CAUSE = re.compile(r"^Caused by: [\w.$]+: (.+)", re.MULTILINE)
 _CUT_SHORT = "EOFException: Unexpected end of input stream"  # Spark 3.5 does not name the file
@@ -37,9 +37,21 @@ def _plain(trace: str) -> errors.SparkmineError | None:
     if found := _OUR_ERROR.search(trace):
         return getattr(errors, found[1], errors.SparkmineError)(found[2])
     if found := _MISSING.search(trace):
-        return ExecutorError(f"an executor's Python lacks {found[1]}: {_SHIP}")
+        return ExecutorError(
+            f"an executor's Python lacks {found[1]}: {_SHIP}; PYSPARK_PYTHON says which Python that is"
+        )
     if found := _OTHER_VERSION.search(trace):
         return ExecutorError(f"{found[1]}: {_SHIP}")
+    if "No space left on device" in trace or "DiskErrorException" in trace:
+        return errors.ResourceError("a disk is full: make room in spark.local.dir, or in the scratch folder")
+    if "Python worker exited unexpectedly" in trace:
+        return errors.ResourceError(
+            "a Python worker was killed, most often for lack of memory: raise spark.executor.memoryOverhead"
+        )
+    if "java.lang.OutOfMemoryError" in trace:
+        return errors.ResourceError(
+            "Spark ran out of memory: raise spark.executor.memory and spark.driver.memory"
+        )
     if found := _UNREADABLE.search(trace):
         cause = (_CAUSE.findall(trace) or ["it is damaged"])[-1]
         return errors.InputError(f"cannot read {shown(found[1])}: {scrub(cause, [found[1]])}")

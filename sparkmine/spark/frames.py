@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
-from sparkmine.spark.cluster import is_connect, on_executors
+from sparkmine.spark.cluster import by_name, is_connect, on_executors
 
 # Spark keeps a local table in the driver's heap as rows, and Spark Connect caps a message's size.
 PIECE_BYTES = 32 * 2**20
@@ -23,8 +23,7 @@ _HAS_ARROW_API = hasattr(DataFrame, "toArrow")  # from Spark 4
 
 def to_frame(spark: SparkSession, table: pa.Table, schema: StructType | None = None) -> DataFrame:
     """The same rows in the same order. A large table travels as Parquet pieces that tasks unpack."""
-    if schema is None:
-        schema = StructType([StructField(f.name, from_arrow_type(f.type, True)) for f in table.schema])
+    schema = spark_schema(table.schema) if schema is None else schema
     # Spark 4 trips on a column with no chunks, which is what casting an empty one gives.
     table = table.cast(arrow_schema(schema)) if len(table) else arrow_schema(schema).empty_table()
     if table.nbytes <= PIECE_BYTES:
@@ -33,7 +32,8 @@ def to_frame(spark: SparkSession, table: pa.Table, schema: StructType | None = N
     with ThreadPoolExecutor() as pool:
         pieces = list(pool.map(_pack, (table.slice(start, rows) for start in range(0, len(table), rows))))
     if is_connect(spark):
-        frames = [_local_frame(spark, pa.table({"piece": [piece]}), _PIECE) for piece in pieces]
+        # The views stay for as long as the session, since any frame made from this one needs them.
+        frames = [by_name(_local_frame(spark, pa.table({"piece": [piece]}), _PIECE))[0] for piece in pieces]
         return on_executors(reduce(lambda left, right: left.union(right), frames), _unpack_rows, schema)
     shared = list(map(spark.sparkContext.broadcast, pieces))  # which, unlike rows, spill to disk
     numbers = spark.range(len(pieces), numPartitions=len(pieces))
@@ -50,6 +50,10 @@ def to_table(frame: DataFrame) -> pa.Table:
         return any_frame._to_table()[0].cast(schema)
     batches = any_frame._collect_as_arrow()
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    return StructType([StructField(field.name, from_arrow_type(field.type, True)) for field in schema])
 
 
 def arrow_schema(schema: StructType) -> pa.Schema:

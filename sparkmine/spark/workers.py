@@ -1,24 +1,41 @@
-"""Between two tasks PySpark does two chores, which are most of a small job's time. Make both cheap."""
+"""A task in a Python worker. Between two tasks PySpark does two chores, which are most of a small job's time."""
 
 import gc
 import sys
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from typing import Any
 from zipimport import zipimporter
 
-
-def tidy_worker() -> None:
-    """For the end of a task, when its data is gone."""
-    _set_aside_modules(len(sys.modules))
+from sparkmine.advice import using_flags
 
 
-@lru_cache(maxsize=1)
-def _set_aside_modules(modules: int) -> None:
-    """Runs again only after more imports."""
-    # Spark 4 collects garbage, and would walk all the objects of numba and pandas every time.
-    gc.collect()
+def run_task(function: Callable[[Any], Iterator[Any]], for_command: bool, batches: Any) -> Iterator[Any]:
+    with using_flags(for_command):
+        yield from function(batches)
+    _spare_one_collection()
+    if for_command:  # the workers of any other session may be shared with the user's own functions
+        _forget_archives()
+
+
+def _spare_one_collection() -> None:
+    """Spark 4 collects garbage after a task, and would walk all the objects of numba and pandas each time."""
+    if gc.get_freeze_count():  # someone else's, or ours from the last task
+        return
+
+    def thaw(phase: str, details: dict[str, int]) -> None:
+        if phase == "stop":
+            gc.unfreeze()
+            gc.callbacks.remove(thaw)
+
+    gc.collect(1)
     gc.freeze()
-    # Spark 3.5 invalidates the import caches, and each importer of a folder in its archives would read the
-    # archive's whole index again. Python makes anew any importer that it needs.
+    gc.callbacks.append(thaw)
+
+
+def _forget_archives() -> None:
+    """Spark 3.5 invalidates the import caches, and each importer of a folder in its archives would read the
+    archive's whole index again. Python makes anew any importer that it needs.
+    """
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimporter):
             del sys.path_importer_cache[path]

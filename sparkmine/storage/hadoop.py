@@ -72,7 +72,8 @@ class HadoopLocation(Location):
 
     def remove_if_empty(self) -> None:
         with suppress(OSError), _as_os_errors():
-            self.system.delete(self._java(self), False)
+            if self.system.getFileStatus(self._java(self)).isDirectory():  # a file of that name is the user's
+                self.system.delete(self._java(self), False)
 
     def _java(self, location: Location) -> Any:
         return self.system.makeQualified(self.path_class(location.path))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 import pyarrow as pa
 from pyarrow import fs
@@ -25,6 +25,8 @@ class Location(ABC):
 
     store: str  # the scheme and host, for messages; empty for the local disk
     path: str
+
+    removes_folders: ClassVar[bool] = True  # whether `remove_if_empty` can
 
     def __truediv__(self, name: str) -> "Location":
         return replace(self, path=posixpath.join(self.path, name))
@@ -59,9 +61,9 @@ class Location(ABC):
     def delete(self) -> None:
         """Remove this file, or this folder with all that it holds, if it exists."""
 
+    @abstractmethod
     def remove_if_empty(self) -> None:
-        if not self.children():
-            self.delete()
+        """Remove this folder, unless it holds anything, even if that has only just arrived."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class ArrowLocation(Location):
     """On a store that pyarrow reaches, for a process with no JVM."""
 
     system: fs.FileSystem
+
+    removes_folders = False
 
     @classmethod
     def of(cls, url: str) -> "ArrowLocation":
@@ -86,6 +90,8 @@ class ArrowLocation(Location):
         return self._kind() != fs.FileType.NotFound
 
     def children(self) -> dict[str, float]:
+        if self._kind() == fs.FileType.File:
+            return {}
         found = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return {child.base_name: (child.mtime_ns or 0) / 1e9 for child in found}
 
@@ -94,12 +100,12 @@ class ArrowLocation(Location):
             return file.read_buffer()
 
     def write(self, writer: Writer) -> None:
-        self.system.create_dir(self.parent.path)
+        self._make_parent(self)
         with self.system.open_output_stream(self.path, compression=None) as file:
             writer(file)
 
     def move_to(self, target: Location) -> None:
-        self.system.create_dir(target.parent.path)
+        self._make_parent(target)
         self.system.move(self.path, target.path)
 
     def delete(self) -> None:
@@ -107,12 +113,22 @@ class ArrowLocation(Location):
         with suppress(FileNotFoundError):
             remove(self.path)
 
+    def remove_if_empty(self) -> None:
+        """pyarrow can remove a folder only with all that it holds, which another run may just have written."""
+
+    def _make_parent(self, location: Location) -> None:
+        """An object store needs no folders, and making one asks about the bucket, which may be forbidden."""
+        if self.system.type_name not in ("s3", "gcs"):
+            self.system.create_dir(location.parent.path)
+
     def _kind(self) -> fs.FileType:
         return self.system.get_file_info(self.path).type
 
 
 class LocalLocation(ArrowLocation):
     """On this machine's disk: mapped into memory to read, and flushed to the disk when written."""
+
+    removes_folders = True
 
     @classmethod
     def of(cls, url: str) -> "LocalLocation":

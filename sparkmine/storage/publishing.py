@@ -6,23 +6,36 @@ Only single files are moved, which no store shows half done, and only files that
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sparkmine.advice import setting
+from sparkmine.decoding import decoded_batches, decoded_schema
 from sparkmine.errors import InputError, SparkmineError
+from sparkmine.kernels.batching import batched
 from sparkmine.storage.locating import locate
-from sparkmine.storage.locations import Location, PathLike
+from sparkmine.storage.locations import LocalLocation, Location, PathLike
 from sparkmine.storage.lock import CLAIM, locked, new_claim, touch
-from sparkmine.storage.saved import MANIFEST, PART, PREVIOUS, TABLES, Manifest, current_manifest, parts_of
+from sparkmine.storage.saved import (
+    MANIFEST,
+    PART,
+    PREVIOUS,
+    TABLES,
+    Manifest,
+    checksum,
+    current_manifest,
+    parts_of,
+)
 from sparkmine.urls import is_url, redact
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 STAGING = "_sparkmine-staging"
+
+_ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 2**19, 2**28
 
 
 class WriteError(SparkmineError, OSError):
@@ -34,6 +47,13 @@ def checked_output(
 ) -> Location:
     """The folder at `path`, unless it must not or cannot be written. The check leaves no trace."""
     folder = locate(path, spark)
+    if spark is not None and isinstance(folder, LocalLocation):
+        from sparkmine.spark.cluster import is_in_cluster_mode
+
+        if is_in_cluster_mode(spark):
+            raise InputError(
+                f"{folder} is on the driver's own disk, which goes when a job in cluster mode ends: name a shared store"
+            )
     try:
         if folder.exists():
             for source in inputs:
@@ -51,20 +71,34 @@ def checked_output(
     return folder
 
 
-def publish(folder: Location, manifest: Manifest, tables: Mapping[str, pa.Table], overwrite: bool) -> None:
-    """Write a result to a folder from `checked_output`."""
+def publish(
+    folder: Location, manifest: Manifest, tables: Mapping[str, pa.Table], overwrite: bool
+) -> Manifest:
+    """Write a result to a folder from `checked_output`. Returns the manifest with the tables' checksums."""
     try:
         with _removed_if_unused(folder), locked(folder):
             _check_replaceable(folder, overwrite)  # again, since another run may have got there first
+            if current_manifest(folder):
+                check_has_baskets(manifest, str(folder))
             _settle(folder)
             try:
-                _stage(folder / STAGING, manifest, tables)
+                manifest = _stage(folder / STAGING, manifest, tables)
                 _swap(folder, manifest)
             finally:
                 with suppress(OSError):  # readers cope with what is left, and the next run clears it
                     _settle(folder)
     except OSError as error:
         raise WriteError(f"could not write the result to {folder}: {error}") from None
+    return manifest
+
+
+def check_has_baskets(manifest: Manifest, place: str) -> None:
+    """A feed that is late must not erase last week's rules."""
+    if not manifest["baskets"] and manifest["options"].get("min_baskets") != 0:
+        raise InputError(
+            f"there are no baskets, so {place} stays as it is: is the input late, or has a filter left none?"
+            f" To publish an empty result, mine with {setting(min_baskets=0)}"
+        )
 
 
 def _holds(folder: Location, source: str, spark: "SparkSession | None") -> bool:
@@ -78,28 +112,38 @@ def _check_replaceable(folder: Location, overwrite: bool) -> None:
     names = folder.children().keys()
     if names and current_manifest(folder):
         if not overwrite:
-            raise InputError(
-                f"{folder} already holds a result: pass --overwrite (overwrite=True) to replace it"
-            )
+            raise InputError(f"{folder} already holds a result: add {setting(overwrite=True)} to replace it")
         return
     ours = {name for name in names if name.startswith(CLAIM) or name == STAGING}
     if STAGING in names:  # a first result may be on its way in
         ours |= {name for name in TABLES if all(map(PART.fullmatch, (folder / name).children()))}
     if names - ours:
         raise InputError(f"{folder} exists and is not a sparkmine result, so it is never replaced")
-    if not names and not overwrite:
-        raise InputError(f"{folder} already exists: pass --overwrite (overwrite=True) to write into it")
+    if not names and not overwrite and folder.removes_folders:
+        raise InputError(f"{folder} already exists: add {setting(overwrite=True)} to write into it")
 
 
-def _stage(staging: Location, manifest: Manifest, tables: Mapping[str, pa.Table]) -> None:
+def _stage(staging: Location, manifest: Manifest, tables: Mapping[str, pa.Table]) -> Manifest:
+    checksums = {}
     for name, part in parts_of(manifest).items():
-        (staging / part).write(partial(_write_parquet, tables[name]))
-    text = json.dumps(manifest, indent=2) + "\n"
+        data = _as_parquet(tables[name])
+        checksums[name] = checksum(data)
+        (staging / part).write(lambda file, data=data: file.write(data))  # type: ignore[misc]
+    manifest = {**manifest, "checksums": checksums}
+    text = json.dumps(manifest, indent=2, allow_nan=False) + "\n"
     (staging / MANIFEST).write(lambda file: file.write(text.encode()))
+    return manifest
 
 
-def _write_parquet(table: pa.Table, file: IO[bytes]) -> None:
-    pq.write_table(table, file, row_group_size=2**19, write_page_checksum=True)
+def _as_parquet(table: pa.Table) -> pa.Buffer:
+    def size(batch: pa.RecordBatch) -> int:
+        return max(len(batch), batch.nbytes * _ROW_GROUP_ROWS // _ROW_GROUP_BYTES)
+
+    sink, schema = pa.BufferOutputStream(), decoded_schema(table.schema)
+    with pq.ParquetWriter(sink, schema, write_page_checksum=True) as writer:
+        for batches in batched(decoded_batches(table), size, _ROW_GROUP_ROWS // 2):
+            writer.write_table(pa.Table.from_batches(batches, schema), _ROW_GROUP_ROWS)
+    return sink.getvalue()
 
 
 def _swap(folder: Location, manifest: Manifest) -> None:

@@ -1,5 +1,6 @@
 """The layout of a saved result, and reading one with no Spark."""
 
+import hashlib
 import json
 import re
 from contextlib import suppress
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 FORMAT_VERSION = 1
-TABLES = ("itemsets", "rules", "groups", "taxonomy")
+TABLES = ("itemsets", "rules", "groups", "taxonomy", "companions", "substitutes")
 MANIFEST = "manifest.json"
 PREVIOUS = "_sparkmine-previous"  # holds the older result while a newer one moves in
 PART = re.compile(r"part-[0-9a-f]{32}\.parquet")
@@ -40,10 +41,19 @@ class Saved:
         return list(self.files)
 
     def table(self, name: str) -> pa.Table:
+        """Checked against the manifest. Results that were saved without checksums still have row counts."""
+        if name not in self.files:
+            raise InputError(f"the result in {self.location} has no {name}, but {', '.join(self.files)}")
         try:
-            return pq.ParquetFile(self.files[name], page_checksum_verification=True).read()
-        except (OSError, pa.ArrowInvalid) as error:
+            expected = self.manifest.get("checksums", {}).get(name)
+            if expected and expected != checksum(self.files[name]):
+                raise OSError("the file is not the one that was saved")
+            table = pq.ParquetFile(self.files[name], page_checksum_verification=True).read()
+            if len(table) != self.manifest.get(name, len(table)):
+                raise OSError(f"{len(table):,} rows are there, and {self.manifest[name]:,} were saved")
+        except (OSError, pa.ArrowException) as error:
             raise InputError(f"the {name} in {self.location} are damaged: {error}") from None
+        return table
 
 
 def open_saved(path: PathLike, spark: "SparkSession | None" = None) -> Saved:
@@ -60,6 +70,10 @@ def open_saved(path: PathLike, spark: "SparkSession | None" = None) -> Saved:
         except OSError as error:
             problem = str(error)
     raise InputError(f"cannot read a result in {folder}: {problem}")
+
+
+def checksum(data: pa.Buffer) -> str:
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
 def parts_of(manifest: Manifest) -> dict[str, str]:

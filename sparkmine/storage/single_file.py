@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from sparkmine.advice import setting
 from sparkmine.errors import OptionError
 
 
@@ -17,12 +18,12 @@ def output_file(name: str, overwrite: bool) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         return
     if "://" in name:
-        raise OptionError("--output must be a file on this machine")
+        raise OptionError(f"{name} is not a file on this machine")
     path = Path(name).expanduser().resolve()
     if path.exists() and not path.is_file():
-        raise OptionError(f"{name} is not a file: --output takes a file's name")
+        raise OptionError(f"{name} is not a file: give a file's name")
     if path.exists() and not overwrite:
-        raise OptionError(f"{name} exists: pass --overwrite (overwrite=True) to replace it")
+        raise OptionError(f"{name} exists: add {setting(overwrite=True)} to replace it")
     draft = path.with_name(f".sparkmine-{uuid.uuid4().hex}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

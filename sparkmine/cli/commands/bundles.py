@@ -37,10 +37,10 @@ def command(
     decimal_comma: bool,
 ) -> None:
     """Print the best itemsets that share no item, and in which every item belongs."""
+    from sparkmine.analysis.any_result import groups_of
+    from sparkmine.analysis.bundles import bundles
+    from sparkmine.analysis.groups import find_groups, in_groups
     from sparkmine.storage.saved import open_saved
-    from sparkmine.using.bundles import bundles
-    from sparkmine.using.groups import find_groups, in_groups
-    from sparkmine.using.mined import groups_of
 
     saved = open_saved(result)
     groups = find_groups(saved, group)

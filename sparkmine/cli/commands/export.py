@@ -21,9 +21,9 @@ from sparkmine.storage.single_file import output_file
 @plain_warnings()
 def command(result: str, output: str, overwrite: bool, decimal_comma: bool, limit: int, **flags: Any) -> None:
     """Write the rules or itemsets of a saved result as CSV for a spreadsheet."""
+    from sparkmine.analysis.any_result import groups_of
+    from sparkmine.analysis.ranking import best_first
     from sparkmine.storage.saved import open_saved
-    from sparkmine.using.mined import groups_of
-    from sparkmine.using.ranking import best_first
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)

@@ -6,29 +6,25 @@ from typing import Any
 import click
 
 from sparkmine.cli.display import percent, print_table
-from sparkmine.cli.flags.inputs import check_inputs, input_options, names_option, read_inputs, read_lookups
-from sparkmine.cli.flags.mining import scratch_option
-from sparkmine.cli.flags.spark import spark_options
-from sparkmine.cli.progress import showing_progress
-from sparkmine.cli.session import spark_session
+from sparkmine.cli.flags.engine import engine_options
+from sparkmine.cli.flags.inputs import input_options, names_option
+from sparkmine.cli.flags.mining import options_of, some_mining_options
+from sparkmine.cli.job import job
 
 
 @click.command()
 @click.argument("input", nargs=-1, required=True)
 @input_options
 @names_option
-@scratch_option
-@spark_options
+@some_mining_options("item_names_cols", "max_basket_size", "scratch_dir")
+@engine_options
 def command(**flags: Any) -> None:
-    """Describe the baskets of INPUT, and count the itemsets at a ladder of supports."""
-    inputs = flags["input"]
-    check_inputs(inputs, flags)
-    with showing_progress(flags["quiet"]), spark_session(flags, inputs) as spark:
-        from sparkmine.mining.profiling import profile
+    """Describe the baskets of INPUT, and count the itemsets at each of many supports."""
+    options = options_of(flags)
+    with job(flags, flags["input"]) as work:
+        from sparkmine.mining.profiling import profile_of
 
-        baskets = read_inputs(spark, inputs, flags)
-        names = read_lookups(spark, flags).get("item_names")
-        found = profile(baskets, item_names=names, scratch_dir=flags["scratch_dir"])
+        found = profile_of(work.baskets(flags["input"]), options, work.lookups(options))
     print_profile(found)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 import click
 
@@ -22,17 +23,35 @@ from sparkmine.errors import OptionError
 @click.option(
     "--k", "-k", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Most items."
 )
+@click.option("--fallback", is_flag=True, help="Fill the free places with best sellers.")
+@click.option(
+    "--min-lift",
+    type=click.FloatRange(0),
+    default=1,
+    show_default=True,
+    metavar="X",
+    help="Use only rules with a higher lift.",
+)
+@click.option("--categories", is_flag=True, help="Offer categories too, and not only products.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @plain_warnings()
-def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int, as_json: bool) -> None:
+def command(
+    result: str,
+    items: tuple[str, ...],
+    groups: tuple[str, ...],
+    k: int,
+    fallback: bool,
+    as_json: bool,
+    **choices: Any,
+) -> None:
     """Recommend items for a cart, each with the rule behind it."""
     import pyarrow as pa
 
+    from sparkmine.analysis.groups import find_groups, in_groups
+    from sparkmine.analysis.recommender import Recommender
+    from sparkmine.analysis.rule_set import RuleSet
+    from sparkmine.analysis.selection import find_items
     from sparkmine.storage.saved import open_saved
-    from sparkmine.using.groups import find_groups, in_groups
-    from sparkmine.using.recommender import Recommender
-    from sparkmine.using.rule_set import RuleSet
-    from sparkmine.using.selection import find_items
 
     saved = open_saved(result)
     rules = RuleSet.of(saved)
@@ -42,19 +61,28 @@ def command(result: str, items: tuple[str, ...], groups: tuple[str, ...], k: int
             f"give the cart's group: {' '.join(f'--group {name}=VALUE' for name in rules.group_by)}"
         )
     if groups:
-        rules = replace(rules, table=in_groups(rules.table, named), group_by=())
-    if not len(rules.table) and explain_barren_groups(saved, groups):
+        sellers = None if rules.best_sellers is None else in_groups(rules.best_sellers, named)
+        rules = replace(rules, table=in_groups(rules.table, named), group_by=(), best_sellers=sellers)
+    if (
+        not len(rules.table)
+        and "rules" in saved.tables
+        and explain_barren_groups(saved, groups)
+        and not fallback
+    ):
         items = ()
 
-    recommender = Recommender(rules)
-    found = recommender.recommend(find_items(items, recommender.known_items(), "rules"), k)
-    rows = [recommendation._asdict() for recommendation in found]
+    recommender = Recommender(rules, **choices)
+    known = find_items(items, recommender.known_items(), "rules")
+    found = recommender.recommend(known or [None] * len(items), k, fallback=fallback)
+    rows = [each._asdict() | ({"source": each.source} if fallback else {}) for each in found]
     if as_json:
         click.echo(json.dumps(rows, default=str))
     elif rows:
         table = pa.Table.from_pylist([row | {"code": row["item"]} for row in rows])
         print_table(
-            table, [*["code"] * rules.has_names, "item", "confidence", "lift", "antecedent"], ["code"]
+            table,
+            [*["code"] * rules.has_names, "item", "confidence", "lift", "antecedent", *["source"] * fallback],
+            ["code"],
         )
-    else:
-        note("No rule offers anything for this cart.")
+    if not rows:
+        note(f"Nothing to recommend: {found.reason}.{'' if fallback else ' --fallback offers best sellers.'}")

@@ -19,10 +19,10 @@ from sparkmine.cli.progress import plain_warnings
 @plain_warnings()
 def command(result: str, limit: int, **flags: Any) -> None:
     """Print the families of rules in a saved result, or its best rules or itemsets."""
+    from sparkmine.analysis.any_result import groups_of
+    from sparkmine.analysis.families import families_of
+    from sparkmine.analysis.ranking import best_first
     from sparkmine.storage.saved import open_saved
-    from sparkmine.using.families import families_of
-    from sparkmine.using.mined import groups_of
-    from sparkmine.using.ranking import best_first
 
     saved = open_saved(result)
     name, measure = choosing.table_and_measure(saved.manifest, flags)

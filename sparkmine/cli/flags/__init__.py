@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from sparkmine.advice import flag
 from sparkmine.errors import OptionError
-from sparkmine.naming import flag
 
 Decorator = Callable[[Any], Any]
 
@@ -36,3 +36,8 @@ def settings_of(flag: str, pairs: Iterable[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise OptionError(f"{flag} takes KEY=VALUE")
     return dict(pair.split("=", 1) for pair in pairs)
+
+
+def comma_separated(values: Iterable[str]) -> list[str]:
+    """The values of a repeatable flag, each of which may list several."""
+    return [name.strip() for names in values for name in names.split(",")]

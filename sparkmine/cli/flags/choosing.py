@@ -12,8 +12,8 @@ from sparkmine.errors import OptionError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sparkmine.using.mined import Mined
-    from sparkmine.using.selection import Selection
+    from sparkmine.analysis.any_result import AnyResult
+    from sparkmine.analysis.selection import Selection
 
 
 _LISTS = {
@@ -54,7 +54,7 @@ order_options = together(
 
 
 def selection_of(flags: Mapping[str, Any]) -> "Selection":
-    from sparkmine.using.selection import Selection
+    from sparkmine.analysis.selection import Selection
 
     floors = {name: floor for name in _FLOORS if (floor := flags[f"min_{name}"]) is not None}
     return Selection(**{name: flags[name] for name in _LISTS}, floors=floors)
@@ -68,10 +68,10 @@ def table_and_measure(manifest: Mapping[str, Any], flags: Mapping[str, Any]) -> 
     return "rules", measure or "lift"
 
 
-def chosen_rows(result: "Mined", name: str, flags: Mapping[str, Any]) -> "pa.Table":
+def chosen_rows(result: "AnyResult", name: str, flags: Mapping[str, Any]) -> "pa.Table":
     """The rows that pass the filters or, with --family, those in that one of their families."""
-    from sparkmine.using.families import families_of
-    from sparkmine.using.ranking import rows_at
+    from sparkmine.analysis.families import families_of
+    from sparkmine.analysis.ranking import rows_at
 
     rows, number = selection_of(flags).rows_of(result, name), flags["family"]
     if not number:
@@ -84,9 +84,9 @@ def chosen_rows(result: "Mined", name: str, flags: Mapping[str, Any]) -> "pa.Tab
     return rows_at(rows, families.rows[-1])
 
 
-def explain_barren_groups(result: "Mined", texts: Sequence[str]) -> bool:
+def explain_barren_groups(result: "AnyResult", texts: Sequence[str]) -> bool:
     """If the named groups have no rules at all, say how small each is. Returns whether that is so."""
-    from sparkmine.using.groups import find_groups, in_groups, overview
+    from sparkmine.analysis.groups import find_groups, in_groups, overview
 
     groups = in_groups(overview(result), find_groups(result, texts)).to_pylist() if texts else []
     if any(group["rules found"] for group in groups):

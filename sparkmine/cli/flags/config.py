@@ -33,6 +33,11 @@ def _apply(context: click.Context, this: click.Parameter, path: str | None) -> N
             raise OptionError(f"unknown key {key} in {path}{did_you_mean(name, flags)}")
         if name in _TABLES and isinstance(value, dict):
             value = list(_pairs(value))
+        if name == "bins" and isinstance(value, dict):
+            value = [
+                f"{column}={','.join(map(str, wish))}" if isinstance(wish, list) else f"{column}:{wish}"
+                for column, wish in value.items()
+            ]
         is_repeatable = flags[name].multiple or flags[name].nargs == -1
         if isinstance(value, dict) or (isinstance(value, list) and not is_repeatable):
             raise OptionError(f"{key} in {path} takes a single value")

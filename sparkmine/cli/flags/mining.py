@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sparkmine.cli.flags import optional, together
+import click
+
+from sparkmine.cli.flags import Decorator, comma_separated, optional, together
 from sparkmine.options import CHOICES, Options
 from sparkmine.rules.measures import EXTRA
 
@@ -19,6 +21,7 @@ def _count_or_all(text: str) -> int | str:
 _SHARE = {"type": float, "metavar": "SHARE"}
 _COUNT = {"type": int, "metavar": "N"}
 _ITEMS = {"multiple": True, "metavar": "ITEM"}
+_COLUMNS = {"multiple": True, "metavar": "COLUMN,COLUMN"}
 
 _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "min_support": ("The least share of baskets that hold an itemset. Default: 0.01.", _SHARE),
@@ -31,6 +34,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "itemsets": ("The kind of itemsets. Default: all.", {}),
     "rules": ("The kind of rules. Default: all.", {}),
     "measures": (f"An extra measure: {', '.join(EXTRA)}. Repeatable.", {"multiple": True, "metavar": "NAME"}),
+    "min_length": ("The fewest items in an itemset or rule.", _COUNT),
     "max_length": ("The most items in an itemset or rule.", _COUNT),
     "max_consequent": (
         "The most items on a rule's right. Default: 1.",
@@ -38,8 +42,14 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "exclude": ("Mine as if no basket held this item, by code or name. Repeatable.", _ITEMS),
     "containing": ("Keep what holds one of these items. Repeatable.", _ITEMS),
+    "antecedent": ("Keep rules with only these items on the left. Repeatable.", _ITEMS),
     "consequent": ("Keep rules with only these items on the right. Repeatable.", _ITEMS),
     "group_by": ("Mine each group on its own. Repeatable.", {"multiple": True, "metavar": "COLUMN"}),
+    "max_basket_size": ("Leave out baskets with more distinct items.", _COUNT),
+    "min_baskets": ("Fail, and publish nothing, with fewer baskets. Default: 1 to replace a result.", _COUNT),
+    "taxonomy_cols": ("The taxonomy's item column, then one for each level upward.", _COLUMNS),
+    "level": ("Mine only this level of the taxonomy: a column, or a number from 0.", {"metavar": "LEVEL"}),
+    "item_names_cols": ("The code and name columns of --item-names.", _COLUMNS),
     "max_results": ("Refuse more itemsets, or rules, than this. Default: 20000000.", _COUNT),
     "algorithm": ("The local miner. Never changes the answer.", {}),
     "strategy": ("Mine every chunk, or a sample. Never changes the answer.", {}),
@@ -50,7 +60,17 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
 
 _OPTIONS = {name: optional(name, text, CHOICES, **settings) for name, (text, settings) in _FLAGS.items()}
 mining_options = together(*_OPTIONS.values())
-scratch_option = _OPTIONS["scratch_dir"]
+alpha_option = click.option(
+    "--alpha",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.05,
+    show_default=True,
+    help="The highest corrected p-value.",
+)
+
+
+def some_mining_options(*names: str) -> Decorator:
+    return together(*map(_OPTIONS.__getitem__, names))
 
 
 def options_of(flags: Mapping[str, Any]) -> Options:
@@ -58,6 +78,6 @@ def options_of(flags: Mapping[str, Any]) -> Options:
     given = {name: flags[name] for name in _FLAGS if flags.get(name) not in (None, ())}
     if given.get("max_consequent") == _ANY_NUMBER:
         given["max_consequent"] = None
-    if "measures" in given:
-        given["measures"] = [name.strip() for names in given["measures"] for name in names.split(",")]
+    for name in given.keys() & {"measures", "taxonomy_cols", "item_names_cols"}:
+        given[name] = comma_separated(given[name])
     return Options.of(given)

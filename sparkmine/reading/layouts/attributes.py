@@ -1,114 +1,164 @@
-"""The table layout: a row is a basket of `column=value` items or, if one-hot, of the columns it marks."""
+"""The table layout: each cell of a row gives an item. It is `column=value`, a marked column, or the cell."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import types as T
 
+from sparkmine.advice import setting
+from sparkmine.engines.contract import Addressed, Messages
 from sparkmine.errors import InputError
-from sparkmine.naming import fold
-from sparkmine.reading.fields import DROPPED, SKIP_ADVICE, Drop, Field
-from sparkmine.reading.layouts.rows import a_basket_a_row, carried
-from sparkmine.reading.options import InputOptions
-from sparkmine.reading.source import Source
-from sparkmine.reading.table import Table
-from sparkmine.reading.text import values
-from sparkmine.reading.text.cells import mask
-from sparkmine.spark.cluster import on_executors
-from sparkmine.spark.columns import is_atomic
+from sparkmine.kernels.codes import as_mask
+from sparkmine.kernels.columns import Column, sort_by_label
+from sparkmine.kernels.sets import offsets_of
+from sparkmine.passes.batches import BasketBatch
+from sparkmine.reading import values
+from sparkmine.reading.cleaning import note_missing_words
+from sparkmine.reading.guessing import FLAGS
+from sparkmine.reading.layouts.bins import FEW_VALUES, edges_of, is_numeric_column, ranges_of
+from sparkmine.reading.layouts.layout import Layout, in_use
+from sparkmine.reading.rows import Rows
+from sparkmine.reading.scanner import Scanner
 
-_FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+Style = Literal["attributes", "one-hot", "cells"]
+
 _MARKS = dict.fromkeys(["yes", "y", "t", "x"], True) | dict.fromkeys(["no", "n", "f", "?"], False)
 
 
-def read(table: Table, options: InputOptions) -> Source:
-    kept = carried(options.basket_col, options.keep)
-    taken = {fold(field.column) for field in kept.values()}
-    columns = [name for name in table.columns if fold(name) not in taken]
-    if not columns:
-        raise InputError(f"{table.name} has no columns left to make items of")
-    one_hot = _is_one_hot(table, columns) if options.one_hot is None else options.one_hot
-    cells = {f"_cell_{index}": Field(name) for index, name in enumerate(columns)}
-    frame = table.select({**kept, **cells})
-    for column, field in zip(columns, frame.schema.fields[len(kept) :], strict=False):
-        if not is_atomic(field.dataType):
+class TableLayout(Layout):
+    item_type = pa.string()
+
+    def __init__(self, scanner: Scanner) -> None:
+        super().__init__(scanner)
+        table, options = self.table, self.options
+        taken = {*map(table.find, (*options.basket_col, *options.keep)), *table.ignored()}
+        self._columns = [name for name in table.schema if name not in taken and name not in table.hidden]
+        if not self._columns:
+            raise InputError(f"{table.name} has no columns left to make items of")
+        for name in self._columns:
+            self.single_valued(name)
+        self.style: Style = "cells" if options.layout == "baskets" else self._style_of_table()
+        kinds = {table.schema[name] for name in self._columns}
+        if self.style == "cells" and len(kinds) == 1:
+            self.item_type = kinds.pop()
+
+    @cached_property
+    def bins(self) -> dict[str, list[float]]:
+        return edges_of(self.scanner, self._columns)
+
+    def batches(self, carried: Sequence[str], grouped: Sequence[str] = ()) -> Messages:
+        columns = [name for name in self._columns if name not in carried]
+        edges = {name: self.bins[name] for name in columns if name in self.bins}
+        maker = _ItemMaker(columns, carried, self.style, bool(self.options.one_hot), edges, self.item_type)
+        return self.scanner.rows([*carried, *columns], list(edges)).map(maker)
+
+    def warnings(self) -> list[str]:
+        if self.style != "attributes":
+            return []
+        many = [
+            name
+            for name in self._columns
+            if name not in self.bins
+            and is_numeric_column(self.table, name)
+            and len(set(self.table.sample(name))) > FEW_VALUES
+        ]
+        return [
+            f"each of the many numbers in {name} is an item of its own: for ranges add"
+            f" {setting(bins={name: 4})}, or to leave it out {setting(ignore_col=[name])}"
+            for name in many
+        ]
+
+    def _style_of_table(self) -> Style:
+        options = self.options
+        if options.one_hot is False or options.bins:
+            return "attributes"
+        samples = {name: [cell.lower() for cell in self.table.sample(name)] for name in self._columns}
+        others = [name for name, cells in samples.items() if not set(cells) <= {"", *FLAGS, *options.na}]
+        if options.one_hot:
+            keys = [name for name in others if _is_key(samples[name])]
+        else:
+            keys = others if len(others) <= 2 <= len(samples) - len(others) else []
+            keys = keys if all(len(set(samples[name])) == len(samples[name]) for name in keys) else []
+        if keys:
+            otherwise = "" if options.one_hot else f"; for column=value items use {setting(one_hot=False)}"
             raise InputError(
-                f"{table.name}: {column} holds {field.dataType.simpleString()}, not single values"
+                f"{self.table.name} looks one-hot, but {keys[0]} looks like an id and not an item:"
+                f" add {setting(ignore_col=keys)}{otherwise}"
             )
-    maker = ItemMaker(table.name, columns, one_hot, bool(options.one_hot), options.skip_bad_rows)
-    items = T.StructField("items", T.ArrayType(T.StringType()))
-    schema = T.StructType([*frame.schema.fields[: len(kept)], items, T.StructField(DROPPED, T.ByteType())])
-    return a_basket_a_row(on_executors(frame, maker.make, schema), kept, {*table.drops, Drop.BAD_ROW})
-
-
-def _is_one_hot(table: Table, columns: Sequence[str]) -> bool:
-    sample = [
-        [str(cell).lower() for cell in column if cell is not None and cell == cell]
-        for column in zip(*table.sample(columns), strict=True)
-    ]
-    others = [index for index, cells in enumerate(sample) if not set(cells) <= _FLAGS.keys()]
-    if not others:
-        return any(sample)
-    is_key = all(len(set(sample[index])) == len(sample[index]) for index in others)
-    if is_key and len(others) <= 2 <= len(columns) - len(others):
-        flags = " ".join(f"--basket-col {columns[index]!r}" for index in others)
-        raise InputError(
-            f"{table.name} looks one-hot, with a key: add {flags}, or --no-one-hot for column=value items"
+        return (
+            "one-hot" if options.one_hot or (not others and any(map(any, samples.values()))) else "attributes"
         )
-    return False
+
+
+def _is_key(cells: Sequence[str]) -> bool:
+    """An item's counts are small, and repeat."""
+    if len(cells) < 5 or "" in cells or cells.count("0") > 1 or set(cells) <= _MARKS.keys():
+        return False
+    return len(set(cells)) > len(cells) / 2 or not any(cell.isdecimal() and int(cell) < 20 for cell in cells)
 
 
 @dataclass(frozen=True)
-class ItemMaker:
-    """Maps batches of (kept columns, cells, `DROPPED`) to (kept columns, items, `DROPPED`)."""
-
-    origin: str
+class _ItemMaker:
     columns: Sequence[str]
-    one_hot: bool
+    carried: Sequence[str]
+    style: Style
     any_mark: bool  # the user said one-hot, so counts and yes or no will do
-    skip_bad_rows: bool
+    edges: Mapping[str, Sequence[float]]
+    item_type: pa.DataType
 
-    def make(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            kept = batch.num_columns - len(self.columns) - 1
-            dropped = batch[DROPPED].fill_null(0).to_numpy().copy()
-            parts = [
-                self._items(name, cells, dropped)
-                for name, cells in zip(self.columns, batch.columns[kept:-1], strict=True)
-            ]
-            rows = np.concatenate([rows for rows, _ in parts])
-            offsets = np.append(0, np.bincount(rows, minlength=len(batch)).cumsum()).astype(np.int32)
-            items = pa.concat_arrays([items for _, items in parts]).take(np.argsort(rows, kind="stable"))
-            made = [pa.ListArray.from_arrays(offsets, items), pa.array(dropped, mask=dropped == 0)]
-            yield pa.record_batch(
-                [*batch.columns[:kept], *made], [*batch.schema.names[:kept], "items", DROPPED]
+    def __call__(self, batches: Iterator[Rows]) -> Addressed:
+        for rows in batches:
+            columns = [self._items(rows, name) for name in self.columns]
+            live = rows.in_use()
+            columns = columns if live is None else [column.take(live) for column in columns]
+            size = rows.size if live is None else len(live)
+            filled = [np.flatnonzero(~column.is_null()) for column in columns]
+            owners = np.concatenate(filled)
+            items = Column.concat([column.take(own) for column, own in zip(columns, filled, strict=True)])
+            offsets = offsets_of(np.bincount(owners, minlength=size))
+            order, _ = sort_by_label(owners, size)
+            yield 0, BasketBatch(offsets, items.take(order), in_use(rows, self.carried, live))
+            yield 0, rows.closed()
+
+    def _items(self, rows: Rows, name: str) -> Column:
+        """The item that a column gives to each row, or null."""
+        if name in self.edges:
+            return ranges_of(rows, name, self.edges[name])
+        column = rows.columns[name]
+        if self.style == "one-hot":
+            return Column(pa.array([None, name], pa.string()), self._marks(rows, name).view(np.uint8))
+        column = (column if column.codes is not None else column.distinct()).apply(
+            lambda v: v.cast(self.item_type)
+        )
+        note_missing_words(rows, column.values)
+        if self.style == "cells":
+            return column
+        return column.apply(lambda cells: pc.binary_join_element_wise(name, cells, "="))
+
+    def _marks(self, rows: Rows, name: str) -> np.ndarray:
+        column = rows.columns[name]
+        if pa.types.is_boolean(column.values.type):
+            return column.by_row(as_mask(column.values))
+        column = column if column.codes is not None else column.distinct()
+        cells = column.values.cast(pa.string()).to_pylist()
+        marks = [False if cell is None else self._is_marked(cell) for cell in cells]
+        if None in marks:
+            remedy = f"add {setting(one_hot=True)} if it is a count, or else {setting(one_hot=False)}"
+            rows.refuse(
+                column.by_row(np.array([mark is None for mark in marks])),
+                lambda row: f"the one-hot column {name} holds {cells[column.positions[row]]!r}",
+                "" if self.any_mark else remedy,
             )
-
-    def _items(self, name: str, cells: pa.Array, dropped: np.ndarray) -> tuple[np.ndarray, pa.StringArray]:
-        """The rows to which a column gives an item, and those items. Marks bad rows in `dropped`."""
-        if not self.one_hot:
-            text = cells.drop_null().cast(pa.string())
-            return np.flatnonzero(mask(cells.is_valid())), pc.binary_join_element_wise(name, text, "=")
-        if not pa.types.is_boolean(cells.type):
-            text = cells.cast(pa.string())
-            cells, unreadable = values.convert(text, self._is_marked, pa.bool_())
-            bad = np.flatnonzero(unreadable & (dropped == 0))
-            if len(bad) and not self.skip_bad_rows:
-                advice = (
-                    SKIP_ADVICE if self.any_mark else "add --one-hot if it is a count, or else --no-one-hot"
-                )
-                raise InputError(
-                    f"{self.origin}: the one-hot column {name} holds {text[bad[0]].as_py()!r}: {advice}"
-                )
-            dropped[bad] = Drop.BAD_ROW
-        rows = np.flatnonzero(mask(cells))
-        return rows, pa.repeat(name, len(rows))
+        return column.by_row(np.array(marks, bool))
 
     def _is_marked(self, cell: str) -> bool | None:
         word = cell.lower()
-        if word in _FLAGS or not self.any_mark:
-            return _FLAGS.get(word)
-        return _MARKS[word] if word in _MARKS else values.parse_number(cell, ".") > 0
+        if word in FLAGS or not self.any_mark:
+            return FLAGS.get(word)
+        if word in _MARKS:
+            return _MARKS[word]
+        return values.parse_number(cell, ".") > 0 if values.is_number(cell) else None

@@ -1,80 +1,122 @@
-"""The baskets layout: each row has a basket's items, in an array or in one delimited cell."""
+"""The baskets layout: each row has a basket's items, in a list or in one delimited cell."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from sparkmine.engines.contract import Addressed, Messages
 from sparkmine.errors import InputError
-from sparkmine.naming import matches
-from sparkmine.reading.fields import DROPPED, Drop, Field
-from sparkmine.reading.layouts.rows import a_basket_a_row, carried
-from sparkmine.reading.options import WHITESPACE, InputOptions
-from sparkmine.reading.source import Source
-from sparkmine.reading.table import Table, bad_row
-from sparkmine.reading.text.sniff import SEPARATORS
-from sparkmine.spark.columns import is_atomic, listed
-
-_BRACKETS = r"(?s)^\s*[\[{(](.*)[\]})]\s*$"
-_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-
-
-def read(table: Table, options: InputOptions) -> Source:
-    column = options.items_col or "items"
-    if options.items_col is None and not matches(column, table.columns):
-        raise InputError(
-            f"{table.name} has no column 'items'; its columns are {listed(table.columns)}: for line items "
-            "add --basket-col and --item-col, for a column of baskets --items-col, or for a row of "
-            "attributes --layout table"
-        )
-    kept = carried((), options.keep)
-    frame = table.select({**kept, "items": Field(column)})
-    kind, drops = frame.schema["items"].dataType, set(table.drops)
-    if isinstance(kind, T.StringType):
-        frame, drops = _split_cells(frame, table, column, options), drops | {Drop.BAD_ROW}
-    elif not (isinstance(kind, T.ArrayType) and is_atomic(kind.elementType)):
-        advice = f" (a field of a struct is {column}.FIELD)" * ("struct<" in kind.simpleString())
-        raise InputError(
-            f"{table.name}: {column} holds {kind.simpleString()}, not an array or delimited text{advice}"
-        )
-    return replace(a_basket_a_row(frame, kept, drops), names=table.item_names())
+from sparkmine.kernels.columns import Column
+from sparkmine.kernels.sets import Array, offsets_of
+from sparkmine.naming import listed, matches
+from sparkmine.passes.batches import BasketBatch, in_money_units
+from sparkmine.reading.arrow_types import is_atomic, is_list_of_items
+from sparkmine.reading.cleaning import Cleaner, note_missing_words
+from sparkmine.reading.guessing import layout_advice
+from sparkmine.reading.layouts.cells import CellSplitter
+from sparkmine.reading.layouts.layout import Layout, in_use
+from sparkmine.reading.rows import Drop, Rows
+from sparkmine.reading.scanner import Scanner
+from sparkmine.reading.table import Table
 
 
-def _split_cells(frame: DataFrame, table: Table, column: str, options: InputOptions) -> DataFrame:
-    sample = [row[0].strip() for row in table.sample([column]) if row[0] and row[0].strip()]
-    lists = [match[1].strip() for cell in sample if (match := re.match(_BRACKETS, cell))]
-    cell = F.col("items")
-    if len(lists) <= len(sample) / 2:
-        sep = options.item_sep or _find_sep(sample, f"{table.name}: {column}")
-        pattern = r"\s+" if sep == WHITESPACE else rf"\s*\Q{sep}\E\s*"
-        return frame.withColumn("items", F.array_remove(F.split(cell, pattern), ""))
-    # A list as JSON, pandas, NumPy or Postgres writes one: in brackets, with items that may be in quotes.
-    sep = options.item_sep or _find_sep(
-        [re.sub(_QUOTED, "0", inside) for inside in lists], f"{table.name}: {column}"
-    )
-    mark = r"\s" if sep == WHITESPACE else re.escape(sep)
-    inside = F.regexp_extract(cell, _BRACKETS, 1)
-    items = F.transform(F.regexp_extract_all(inside, F.lit(rf"{_QUOTED}|[^\s{mark}][^{mark}]*"), 0), _unquote)
-    refusal = bad_row(options, f"{table.name}: {column} is not a list in brackets like the others, in ", cell)
-    dropped = F.coalesce(F.col(DROPPED), F.when(~cell.rlike(_BRACKETS), refusal))
-    return frame.withColumns({"items": items, DROPPED: dropped})
+class BasketsLayout(Layout):
+    def __init__(self, scanner: Scanner) -> None:
+        super().__init__(scanner)
+        table, options = self.table, self.options
+        if options.items_col is None and not matches("items", list(table.schema)):
+            raise InputError(
+                f"{table.name} has no column 'items'; its columns are {listed(list(table.schema))}:"
+                f" {_advice(table)}"
+            )
+        self._column = table.find(options.items_col or "items")
+        self.item_type, self._splitter = items_in(table, self._column)
+
+    def batches(self, carried: Sequence[str], grouped: Sequence[str] = ()) -> Messages:
+        step = partial(_baskets, self._column, carried, None, self._splitter, self.scanner.cleaner)
+        return self.scanner.rows([self._column, *carried]).map(step)
 
 
-def _unquote(item: Column) -> Column:
-    parsed = F.from_json(F.concat(F.lit("["), item, F.lit("]")), "array<string>")[0]
-    return F.trim(F.coalesce(F.when(item.rlike("^['\"]"), parsed), item))
+class ReadyBaskets(Layout):
+    """A frame that the caller gives as baskets. Its items and groups are taken just as they are."""
+
+    def __init__(self, scanner: Scanner, items_col: str, amounts_col: str | None = None) -> None:
+        super().__init__(scanner)
+        table = self.table
+        if not any(map(pa.types.is_list, table.schema.values())):
+            raise InputError(f"{table.name} has no array column: make baskets of its rows with to_baskets")
+        self._column, self._amounts, self.has_money = table.find(items_col), amounts_col, bool(amounts_col)
+        if not is_list_of_items(kind := table.schema[self._column]):
+            raise InputError(
+                f"column {self._column} is {kind}, not an array of strings, numbers or another atomic type:"
+                " make baskets of it with to_baskets"
+            )
+        self.item_type = kind.value_type
+
+    def batches(self, carried: Sequence[str], grouped: Sequence[str] = ()) -> Messages:
+        columns = list(dict.fromkeys([self._column, *carried, *filter(None, [self._amounts])]))
+        step = partial(_baskets, self._column, carried, self._amounts, None, None)
+        return self.scanner.rows(columns, clean=False).map(step)
+
+    def on(self, scanner: Scanner) -> "ReadyBaskets":
+        return ReadyBaskets(scanner, self._column, self._amounts)
 
 
-def _find_sep(cells: Sequence[str], place: str) -> str:
-    counts = {sep: sum(sep in cell for cell in cells) for sep in SEPARATORS}
-    likely = [sep for sep, count in counts.items() if count > max(counts.values()) / 2]
-    if not likely and any(WHITESPACE in cell for cell in cells):
-        is_numeric = all(re.fullmatch(r"[\d\s]*", cell) for cell in cells)
-        likely = [WHITESPACE] if is_numeric else [WHITESPACE, ","]
-    if len(likely) > 1:
-        marks = " or ".join(map(repr, likely))
-        raise InputError(f"{place} may have {marks} between its items: say which with --item-sep")
-    return likely[0] if likely else ","
+def items_in(table: Table, column: str) -> tuple[pa.DataType, CellSplitter | None]:
+    """The type of the items in a column of several, and what splits its cells if they are text."""
+    kind = table.schema[column]
+    if pa.types.is_string(kind):
+        return kind, CellSplitter.of(table.sample(column), table.options.item_sep, f"{table.name}: {column}")
+    if not is_list_of_items(kind):
+        paths = [name for name in table.schema if name.startswith(f"{column}.")]
+        advice = f": name one of its fields, which are {listed(paths)}" if paths else ""
+        raise InputError(f"{table.name}: {column} holds {kind}, not an array or delimited text{advice}")
+    return kind.value_type, None
+
+
+def entries_of(
+    column: Column, splitter: CellSplitter | None, cleaner: Cleaner | None
+) -> tuple[Array, Column]:
+    """The offsets of each row's items, and those. No row may be null."""
+    if splitter and cleaner:
+        return splitter.split(column, cleaner)
+    lists = column.plain()
+    return offsets_of(pc.list_value_length(lists).to_numpy()), Column.of(lists.flatten())
+
+
+def _baskets(
+    name: str,
+    carried: Sequence[str],
+    amounts_name: str | None,
+    splitter: CellSplitter | None,
+    cleaner: Cleaner | None,
+    batches: Iterator[Rows],
+) -> Addressed:
+    for rows in batches:
+        rows.drop_blank(name, Drop.NULL_BASKET)
+        if splitter:
+            splitter.check(rows, name)
+        live = rows.in_use()
+        column, *others = in_use(rows, [name, *carried], live)
+        offsets, items = entries_of(column, splitter, cleaner)
+        amounts = None
+        if amounts_name:
+            own_offsets, own = entries_of(in_use(rows, [amounts_name], live)[0], None, None)
+            if not np.array_equal(offsets, own_offsets):
+                raise InputError(f"{name} no longer matches {amounts_name}: change both alike, or drop that")
+            amounts = in_money_units(own.plain().fill_null(0).to_numpy())
+        if cleaner:
+            note_missing_words(rows, items.values)
+        yield 0, BasketBatch(offsets, items, others, amounts)
+        yield 0, rows.closed()
+
+
+def _advice(table: Table) -> str:
+    lists = [name for name, kind in table.schema.items() if is_list_of_items(kind)]
+    names = [name for name, kind in table.schema.items() if is_atomic(kind) and name not in table.hidden]
+    if lists or len(names) > 100:  # each column's sample may be a job
+        return layout_advice(names, [], lists)
+    return layout_advice(names, list(zip(*map(table.sample, names), strict=False)))

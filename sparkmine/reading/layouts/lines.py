@@ -1,110 +1,176 @@
 """The lines layout: each row is one product on one receipt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+import pyarrow.compute as pc
 
+from sparkmine.advice import setting
+from sparkmine.engines.contract import Addressed, Messages
 from sparkmine.errors import InputError
-from sparkmine.naming import fold
-from sparkmine.reading.fields import DROPPED, RUN_LENGTH, Drop, Field
-from sparkmine.reading.layouts.rows import as_given, carried, count_dropped
-from sparkmine.reading.options import InputOptions
-from sparkmine.reading.source import COUNTERS, USED, LastStep, Source
-from sparkmine.reading.table import Table
-from sparkmine.spark.cluster import on_executors
-from sparkmine.spark.columns import is_atomic
+from sparkmine.kernels.columns import Column
+from sparkmine.kernels.netting import count_pairs
+from sparkmine.kernels.sets import Array
+from sparkmine.passes.batches import in_money_units
+from sparkmine.passes.lines import Join, Runs
+from sparkmine.reading.cleaning import Cleaner, note_missing_words
+from sparkmine.reading.layouts.baskets import entries_of, items_in
+from sparkmine.reading.layouts.cells import BRACKETS, CellSplitter
+from sparkmine.reading.layouts.layout import Layout, in_use
+from sparkmine.reading.rows import Drop, Rows
+from sparkmine.reading.scanner import Scanner
+from sparkmine.reading.values import is_numeric
 
-_RETURNED = COUNTERS[Drop.RETURNED]
-_QUANTITIES = "_quantities"
-# 0.1 + 0.2 - 0.3 is not zero in floating point.
-_ROUNDING = 1e-12
-
-
-def read(table: Table, options: InputOptions) -> Source:
-    assert options.item_col is not None
-    # Kept columns join the key, so that each group's baskets are those of a run on its lines alone.
-    keys = carried(options.basket_col, options.keep, Drop.NO_BASKET_KEY)
-    fields = {**keys, "_item": Field(options.item_col, if_blank=Drop.NO_ITEM)}
-    drops = {*table.drops, Drop.NO_BASKET_KEY, Drop.NO_ITEM}
-    lists = {"items": "_item"}
-    if options.quantity_col:
-        fields["_quantity"] = Field(options.quantity_col, "number", if_blank=Drop.BAD_ROW)
-        drops.add(Drop.BAD_ROW)
-        lists[_QUANTITIES] = "_quantity"
-    lines = table.select(fields, list(keys))
-    is_packed = RUN_LENGTH in lines.columns
-    for name, field in fields.items():
-        if not is_packed and not is_atomic(kind := lines.schema[name].dataType):
-            raise InputError(f"{table.name}: {field.column} holds {kind.simpleString()}, not single values")
-
-    # Dropped lines form groups of their own, which hold only a count. So one shuffle does it all.
-    gather = "flatten(collect_list({}))" if is_packed else "collect_list({})"
-    # Spark's sort is quick where the first key tells rows apart, and people name the receipt after the store.
-    finest = {fold(field.column): name for name, field in keys.items()}[fold(options.basket_col[-1])]
-    groups = lines.groupBy(*dict.fromkeys([finest, *keys]), DROPPED).agg(
-        *(
-            F.expr(gather.format(f"IF({DROPPED} IS NULL, {cell}, NULL)")).alias(name)
-            for name, cell in lists.items()
-        ),
-        _lines_in(lines).alias("_count"),
-    )
-    counters = {USED: f"CAST(size(items) AS LONG) AS {USED}", **count_dropped(drops, "_count")}
-    in_use = [f"IF({DROPPED} IS NULL, {name}, NULL) AS {name}" for name in lists]
-    frame = groups.selectExpr(*keys, *in_use, *counters.values())
-    names = _names(table, options.item_col, options.name_col) if options.name_col else None
-
-    def named(frame: DataFrame) -> DataFrame:
-        return frame.selectExpr(*as_given(keys), *frame.columns[len(keys) :])
-
-    if not options.quantity_col:
-        return Source(named(frame), tuple(counters), names=names)
-    kept = [field for field in frame.schema if field.name != _QUANTITIES]
-    netted = on_executors(frame, net_quantities, T.StructType(kept).add(_RETURNED, T.LongType()))
-    last_step = LastStep(named(frame), net_quantities, (_QUANTITIES,))
-    return Source(named(netted), (*counters, _RETURNED), names=names, last_step=last_step)
+_NONE = np.empty(0, np.int8)
+_GLANCE = 100  # distinct items
 
 
-def net_quantities(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Take out the lines of each item whose quantities in a basket sum to nothing or less."""
-    for batch in batches:
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        items, quantities = columns["items"], columns.pop(_QUANTITIES).flatten().to_numpy()
-        sizes = items.value_lengths().fill_null(0).to_numpy()
-        baskets = np.repeat(np.arange(len(batch)), sizes)
-        bought = _is_bought(baskets, items.flatten(), quantities)
-        used = np.bincount(baskets[bought], minlength=len(batch))
-        offsets = pa.array(np.append(0, used.cumsum()), items.offsets.type)
-        columns["items"] = type(items).from_arrays(
-            offsets, items.flatten().filter(bought), type=items.type, mask=pa.array(used == 0)
+class LinesLayout(Layout):
+    def __init__(self, scanner: Scanner) -> None:
+        super().__init__(scanner)
+        table, options = self.table, self.options
+        self._keys = list(dict.fromkeys(map(self.single_valued, options.basket_col)))
+        self._item = table.find(options.item_col or "")
+        self._name = options.name_col and self.single_valued(options.name_col)
+        self._numbers = [
+            name and self._numeric(name)
+            for name in (options.quantity_col, options.price_col, options.amount_col)
+        ]
+        self.has_money, self.has_names = any(self._numbers[1:]), bool(self._name)
+        self._has_lists = bool(options.item_sep) or pa.types.is_list(table.schema[self._item])
+        if self._has_lists and not (self._name or any(self._numbers)):
+            self.item_type, self._splitter = items_in(table, self._item)
+        else:
+            self.item_type, self._splitter = table.schema[self.single_valued(self._item)], None
+
+    def batches(self, carried: Sequence[str], grouped: Sequence[str] = ()) -> Messages:
+        splitting = [name for name in dict.fromkeys(grouped) if name not in self._keys]
+        kept = [name for name in dict.fromkeys(carried) if name not in (*self._keys, *splitting)]
+        keys = [*self._keys, *splitting, *kept]
+        join = Join(len(self._keys), splitting, kept, list(map(keys.index, carried)), self.scanner.buckets)
+        return join.baskets(self._runs(keys, splitting))
+
+    def accounts(self) -> Messages:
+        """The same scan, for its names alone."""
+        return self._runs(self._keys, ()).at(_ACCOUNTS)
+
+    def _runs(self, keys: Sequence[str], splitting: Sequence[str]) -> Messages:
+        numbers = list(filter(None, self._numbers))
+        columns = [*keys, self._item, *filter(None, [self._name]), *numbers]
+        packer = _Packer(
+            keys,
+            len(self._keys),
+            self._item,
+            self._name,
+            *self._numbers,
+            self._has_lists,
+            self._splitter,
+            self.scanner.cleaner,
         )
-        yield pa.RecordBatch.from_pydict({**columns, USED: used, _RETURNED: sizes - used})
+        return self.scanner.rows(columns, numbers, splitting).map(packer)
+
+    def _numeric(self, name: str) -> str:
+        column = self.table.find(name)
+        if not (is_numeric(kind := self.table.schema[column]) or pa.types.is_string(kind)):
+            raise InputError(f"{self.table.name}: {column} holds {kind}, not numbers")
+        return column
 
 
-def _is_bought(baskets: np.ndarray, items: pa.Array, quantities: np.ndarray) -> np.ndarray:
-    bought = quantities > 0
-    lines = np.flatnonzero(np.isin(baskets, baskets[~bought]))  # only baskets with a return need sums
-    if len(lines):
-        codes = items.take(lines).dictionary_encode().indices.to_numpy()
-        _, pairs = np.unique(baskets[lines] * len(lines) + codes, return_inverse=True)
-        net, gross = np.bincount(pairs, quantities[lines]), np.bincount(pairs, np.abs(quantities[lines]))
-        bought[lines] = (net > _ROUNDING * gross)[pairs]
-    return bought
+_RUNS, _ACCOUNTS = range(2)
 
 
-def _names(table: Table, item_col: str, name_col: str) -> DataFrame:
-    """Each item's commonest name: tills also use that column for remarks such as "damaged"."""
-    fields = {"item": Field(item_col), "name": Field(name_col)}
-    pairs = table.select(fields, list(fields))
-    pairs = pairs.where(f"{DROPPED} IS NULL AND item IS NOT NULL AND name IS NOT NULL")
-    counted = pairs.groupBy(*fields).agg(_lines_in(pairs).alias("count"))
-    return counted.groupBy("item").agg(
-        F.expr("min(struct(-count, CAST(name AS STRING) AS name)).name AS name")
-    )
+@dataclass(frozen=True)
+class _Packer:
+    keys: Sequence[str]
+    receipt_keys: int
+    item: str
+    name: str | None
+    quantity: str | None
+    price: str | None
+    amount: str | None
+    has_lists: bool
+    splitter: CellSplitter | None
+    cleaner: Cleaner
+
+    def __call__(self, batches: Iterator[Rows]) -> Addressed:
+        for rows in batches:
+            for name in self.keys[: self.receipt_keys]:
+                rows.drop_blank(name, Drop.NO_BASKET_KEY)
+                note_missing_words(rows, rows.columns[name].values)
+            rows.drop_blank(self.item, Drop.NO_ITEM)
+            self._check_items(rows)
+            numbers = [
+                _numbers(rows, name) if name else None for name in (self.quantity, self.price, self.amount)
+            ]
+            live = rows.in_use()
+            if rows.size and (live is None or len(live)):
+                own = [each if each is None or live is None else each.take(live) for each in numbers]
+                yield from ((_RUNS, runs) for runs in self._pack(rows, live, *own))
+            yield _ACCOUNTS, rows.closed()
+
+    def _pack(
+        self,
+        rows: Rows,
+        live: Array | None,
+        quantities: Array | None,
+        prices: Array | None,
+        amounts: Array | None,
+    ) -> Iterator[Runs]:
+        items, *keys = in_use(rows, [self.item, *self.keys], live)
+        if self.has_lists:
+            offsets, items = entries_of(items, self.splitter, self.cleaner)
+            owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+            keys = [key.take(owners) for key in keys]
+        note_missing_words(rows, items.values)
+        if self.name:
+            items = items if items.codes is not None else items.distinct()
+            rows.account = rows.account._replace(names=_names(items, *in_use(rows, [self.name], live)))
+        if prices is not None:
+            amounts = prices if quantities is None else prices.astype(np.float64, copy=False) * quantities
+        money = _NONE if amounts is None else _narrowest(in_money_units(amounts))
+        if items.rows:
+            yield Runs.of(keys, items, _NONE if quantities is None else quantities, money)
+
+    def _check_items(self, rows: Rows) -> None:
+        cells = rows.columns[self.item].values[:_GLANCE]
+        if self.splitter:
+            self.splitter.check(rows, self.item)
+        elif pa.types.is_string(cells.type):
+            lists = cells.filter(pc.match_substring_regex(cells, BRACKETS))
+            if len(lists) > len(cells) / 2 and pc.match_substring(lists, ",").true_count:
+                raise InputError(
+                    f"{rows.origin.name}: {self.item} holds lists, such as {lists[0].as_py()[:100]}:"
+                    f" add {setting(item_sep=',')}"
+                )
 
 
-def _lines_in(rows: DataFrame) -> Column:
-    return F.expr(f"sum({RUN_LENGTH})" if RUN_LENGTH in rows.columns else "count(*)")
+def _numbers(rows: Rows, name: str) -> Array:
+    """A number for each row, in the narrowest type. A row that has none is a bad one."""
+    column = rows.parsed(name, "number", str)
+    values = column.values
+    if not pa.types.is_integer(values.type):
+        values = values.cast(pa.string()) if pa.types.is_decimal(values.type) else values
+        values = values.cast(pa.float64())
+        if (is_infinite := pc.is_inf(values)).true_count:
+            values = pc.if_else(is_infinite, None, values)
+    if values.null_count:
+        rows.refuse(Column(values, column.codes).is_null(), lambda _: f"{name} is empty")
+    return column.by_row(_narrowest(values.fill_null(0).to_numpy()))
+
+
+def _narrowest(numbers: Array) -> Array:
+    """Quantities are nearly always small whole numbers, which then travel in one byte."""
+    reach = max(numbers.max(initial=0), -float(numbers.min(initial=0)))
+    if reach >= 2**31:
+        return numbers
+    narrowed = numbers.astype(np.min_scalar_type(-int(reach) - 1))
+    return narrowed if numbers.dtype.kind == "i" or np.array_equal(narrowed, numbers) else numbers
+
+
+def _names(items: Column, names: Column) -> pa.Table:
+    names = names if names.codes is not None else names.distinct()
+    item_codes, name_codes, lines = count_pairs(items.positions, names.positions, len(items.values))
+    columns = items.values.take(item_codes), names.values.take(name_codes).cast(pa.string()), lines
+    return pa.table(list(columns), ["item", "name", "lines"]).drop_null()

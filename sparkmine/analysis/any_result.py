@@ -1,0 +1,22 @@
+"""What a result in memory and a saved one have in common."""
+
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+
+class AnyResult(Protocol):
+    """A result, in memory or saved."""
+
+    @property
+    def manifest(self) -> dict[str, Any]: ...
+
+    @property
+    def tables(self) -> list[str]: ...
+
+    def table(self, name: str) -> pa.Table: ...
+
+
+def groups_of(result: AnyResult) -> tuple[str, ...]:
+    """The columns that the result is grouped by."""
+    return tuple(result.manifest["options"].get("group_by") or ())

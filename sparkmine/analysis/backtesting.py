@@ -1,0 +1,161 @@
+"""How well recommendations would have done: hide an item of each basket, and see whether it is offered."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparkmine import frames
+from sparkmine.analysis.carts import check_types
+from sparkmine.analysis.recommender import Recommender, checked_k
+from sparkmine.analysis.rule_set import RuleSet
+from sparkmine.engines.contract import Addressed
+from sparkmine.errors import InputError
+from sparkmine.kernels.codes import positions
+from sparkmine.kernels.columns import hash_values, sort_by_label
+from sparkmine.kernels.sets import Array, Sets, ramps, runs_of
+from sparkmine.mining.encoding import encode
+from sparkmine.mining.item_types import as_items, as_text
+from sparkmine.options import Options
+from sparkmine.passes.dataset import ItemOrder, Vocabulary
+from sparkmine.passes.encode import ENTRIES, Block
+from sparkmine.passes.lines import Buckets
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.lookups import Lookups
+
+_Z = 1.959964  # 95% of a normal distribution is within so many standard deviations
+
+
+def model_of(model: Any) -> RuleSet:
+    """From a result, a saved one's path, or a table of companions."""
+    if isinstance(model, str | os.PathLike):
+        return RuleSet.load(model)
+    if hasattr(type(model), "save_table"):
+        return RuleSet.of(model)
+    if frames.is_on_spark(model):
+        from sparkmine.spark.frames import to_table
+
+        return RuleSet.of_companions(to_table(model))
+    return RuleSet.of_companions(frames.to_arrow(model, "the model"))
+
+
+def backtest_of(
+    model: RuleSet, baskets: Baskets, k: int, fallback: bool, seed: int, scratch_dir: Any
+) -> dict[str, Any]:
+    k = checked_k(k) or 2**31
+    check_types(model, baskets.layout.item_type, baskets.keys(model.group_by))
+    if fallback:
+        model.require_best_sellers()
+    recommender = Recommender(model)
+    options = Options(group_by=model.group_by, exclude=model.exclude, scratch_dir=scratch_dir)
+    with encode(baskets, options, Lookups(), is_quiet=True) as encoded:
+        data, vocabulary = encoded.data, Vocabulary.of(encoded.allowed)
+        # In order of value, which unlike their counts is the same however the baskets are cut up.
+        order = ItemOrder(vocabulary.items, np.arange(len(vocabulary.counts)), 0, data.tally.keys)
+        items = (
+            as_text(order.items) if model.spells_numbers else as_items(order.items, recommender.items.type)
+        )
+        keys = data.tally.keys.rename_columns(model.group_by)
+        trial = _Trial(
+            order,
+            positions(items, recommender.items),
+            recommender.roots_of(keys, len(data.sizes)),
+            Buckets.of(int(data.tally.groups[:, ENTRIES].sum()), data.engine),
+            recommender,
+            k,
+            fallback,
+            seed,
+        )
+        with data.phases("backtest"):
+            outcomes = data.blocks.map(trial.send).routed(trial.buckets.tasks).map(trial.score).collect()
+    total = sum(outcomes, Counter[str]())
+    if not (tested := total["baskets"]):
+        raise InputError("no basket has two items or more, so there is nothing to test on")
+    low, high = _wilson(total["hits"], tested)
+    return {
+        "baskets": tested,
+        "k": k,
+        "hit_rate": total["hits"] / tested,
+        "hit_rate_low": low,
+        "hit_rate_high": high,
+        "coverage": total["covered"] / tested,
+        "baseline_hit_rate": None if model.best_sellers is None else total["baseline"] / tested,
+    }
+
+
+class _Parcel(NamedTuple):
+    bucket: int
+    baskets: Sets
+    groups: Array
+    hashes: Array
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The draw goes by a basket's items and by how many equal baskets came before, so it is the same on any
+    engine. For that, equal baskets are brought together.
+    """
+
+    order: ItemOrder
+    codes: Array  # by item, its place among the recommender's, or -1
+    roots: Array  # by group
+    buckets: Buckets
+    recommender: Recommender
+    k: int
+    fallback: bool
+    seed: int
+
+    def send(self, blocks: Iterator[Block]) -> Addressed:
+        item_hashes = hash_values(self.order.items).view(np.int64)
+        for block in blocks:
+            groups = self.order.groups(block)
+            baskets = self.order.baskets(block, np.ones(len(groups), bool))
+            rows = np.flatnonzero(baskets.lengths > 1)
+            hashes = _mixed(baskets.tally(_mixed(item_hashes)[baskets.items])[rows] + groups[rows])
+            labels = (hashes >> 8) % self.buckets.number
+            by_bucket, bounds = sort_by_label(labels, self.buckets.number)
+            for own in filter(len, np.split(by_bucket, bounds[1:-1])):
+                bucket = int(labels[own[0]])
+                yield bucket, _Parcel(bucket, baskets.take(rows[own]), groups[rows[own]], hashes[own])
+
+    def score(self, parcels: Iterator[_Parcel]) -> Addressed:
+        for _, own in groupby(parcels, lambda parcel: parcel.bucket):
+            _, sets, groups, hashes = zip(*own, strict=True)
+            baskets, hashes = Sets.concat(sets), np.concatenate(hashes)
+            order, copies = np.argsort(hashes), np.empty(len(hashes), np.int64)
+            copies[order] = ramps(np.diff(runs_of(np.unique(hashes[order], return_inverse=True)[1])))
+            draws = _mixed(_mixed(hashes + copies) + self.seed) >> 8
+            places = baskets.offsets[:-1] + draws % baskets.lengths
+            items = self.codes[baskets.items].astype(np.int32)
+            hidden, items[places] = items[places], -1
+            yield 0, self._outcome(Sets(baskets.offsets, items), hidden, self.roots[np.concatenate(groups)])
+
+    def _outcome(self, carts: Sets, hidden: Array, roots: Array) -> Counter[str]:
+        def hits(offered: Sets) -> int:
+            return int((offered.items == hidden[offered.owners]).sum())
+
+        offered = self.recommender.offered_items(carts, roots, self.k, self.fallback)
+        baseline = self.recommender.offered_items(carts, roots, self.k, fallback=True, rules=False)
+        return Counter(
+            baskets=carts.rows,
+            hits=hits(offered),
+            covered=int((offered.lengths > 0).sum()),
+            baseline=hits(baseline),
+        )
+
+
+def _mixed(numbers: Array) -> Array:
+    words = (numbers.astype(np.int64).view(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ words >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
+    return (words ^ words >> np.uint64(32)).view(np.int64)
+
+
+def _wilson(hits: int, trials: int) -> tuple[float, float]:
+    middle = (hits + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return (middle - half if hits else 0.0), (middle + half if hits < trials else 1.0)

@@ -1,0 +1,123 @@
+"""What changed between two periods or two stores."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sparkmine.advice import option, setting
+from sparkmine.analysis.evaluation import check_bins, recount
+from sparkmine.analysis.rule_set import RuleSet
+from sparkmine.decoding import decoded
+from sparkmine.errors import InputError, OptionError
+from sparkmine.kernels.codes import encode, factorize_rows, positions, vocabulary_of
+from sparkmine.kernels.index import SetIndex
+from sparkmine.kernels.sets import Array
+from sparkmine.mining.algorithm import Run, manifest_of, mined
+from sparkmine.mining.encoding import Encoded
+from sparkmine.mining.items import names_of
+from sparkmine.options import ITEM_LISTS, Options, checked_alpha
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.lookups import Lookup, Lookups
+from sparkmine.rules.changes import CHANGES, judge, share_test
+from sparkmine.rules.columns import NAMES_OF, SIDES
+from sparkmine.rules.measures import Counts, measure_columns
+
+
+class Comparison(NamedTuple):
+    rules: pa.Table
+    items: pa.Table  # those whose share of all the baskets has changed significantly, the surest first
+    manifests: list[dict[str, Any]]
+
+
+def halves(before: Baskets, after: Baskets | None, by: str | None) -> tuple[Baskets, Baskets]:
+    """Two inputs, or one in two: the rows that fail a condition, and those that meet it."""
+    if (after is None) == (by is None):
+        raise OptionError(f"compare needs either a second input or {option('by')}")
+    if after is not None:
+        return before, after
+    if before.layout.options.bins:
+        before = before.changed(bins=before.layout.bins or None)
+    return before.narrowed(f"NOT coalesce(({by}\n), false)"), before.narrowed(str(by))
+
+
+def comparison(
+    before: Baskets, after: Baskets, options: Options, lookups: Lookups, alpha: float
+) -> Comparison:
+    alpha = checked_alpha(alpha)
+    _check(before, after, options)
+    if lookups.item_names is None and any(getattr(options, name) for name in ITEM_LISTS):
+        # Both get the same names, so that a product that was renamed is excluded from both, or from neither.
+        names = [own for each in (before, after) if (own := (each.read_by or each).names()) is not None]
+        lookups = lookups._replace(item_names=Lookup(pa.concat_tables(names)) if names else None)
+    with mined(before, options, lookups) as earlier, mined(after, options, lookups) as later:
+        runs = {"before": earlier, "after": later}
+        rules = _united(earlier, later)
+        counts = {side: recount(rules, run.encoded) for side, run in runs.items()}
+    is_frequent = [_is_frequent(rules, run, counts[side]) for side, run in runs.items()]
+    change, p_value = judge(counts["before"], counts["after"], is_frequent[0], is_frequent[1], alpha)
+
+    columns = dict(zip(rules.table.column_names, rules.table.columns, strict=True))
+    for side, own in counts.items():
+        measures = own._asdict() | measure_columns(own, options.measures)
+        columns |= {f"{side}_{name}": values for name, values in measures.items()}
+    columns |= {"p_value": p_value, "change": pa.array(CHANGES).take(change)}
+    table = pa.table(columns).take(np.lexsort((p_value, change == CHANGES.index("steady"))))
+    return Comparison(
+        table, _shifts(earlier.encoded, later.encoded, alpha), list(map(manifest_of, runs.values()))
+    )
+
+
+def _check(before: Baskets, after: Baskets, options: Options) -> None:
+    if options.rules == "none":
+        raise OptionError(f"compare needs rules: leave out {setting(rules='none')}")
+    for name in options.group_by:
+        if name.lower() == "change" or name.lower().startswith(("before_", "after_")):
+            raise OptionError(f"cannot group by {name}, since a comparison has such columns: rename it")
+    kinds = [
+        ", ".join(
+            [f"{side.layout.item_type} items", *(f"{key.type} groups" for key in side.keys(options.group_by))]
+        )
+        for side in (before, after)
+    ]
+    if kinds[0] != kinds[1]:
+        raise InputError(f"before has {kinds[0]} but after has {kinds[1]}: cast one to match the other")
+    check_bins((before.read_by or before).layout.bins, after)
+
+
+def _united(earlier: Run, later: Run) -> RuleSet:
+    """Each rule once, without its numbers."""
+    group_by = earlier.encoded.data.tally.keys.column_names
+    tables = [decoded(run.tables["rules"], "rules") for run in (earlier, later)]
+    tables[1] = tables[1].rename_columns([*group_by, *tables[1].column_names[len(group_by) :]])
+    table = pa.concat_tables(tables, promote_options="default")
+    items = vocabulary_of(*(table[side] for side in SIDES))
+    keys = [
+        *(table[name] for name in group_by),
+        *(SetIndex(encode(table[side], items)).firsts for side in SIDES),
+    ]
+    _, firsts = factorize_rows(pa.table({str(at): key for at, key in enumerate(keys)}), len(table))
+    kept = [name for name in (*group_by, *SIDES, *map(NAMES_OF.get, SIDES)) if name in table.column_names]
+    return RuleSet(table.select(kept).take(firsts), tuple(group_by))
+
+
+def _is_frequent(rules: RuleSet, run: Run, counts: Counts) -> Array:
+    """Of each rule's itemset, so that a rule and its mirror agree."""
+    groups = run.encoded.group_numbers(rules.table.select(rules.group_by))
+    return counts.freq >= np.array([*run.search.min_counts.values(), 1])[groups]
+
+
+def _shifts(earlier: Encoded, later: Encoded, alpha: float) -> pa.Table:
+    tallies = earlier.allowed, later.allowed
+    items = vocabulary_of(*(each.items for each in tallies))
+    first, second = (np.append(each.item_counts, 0)[positions(items, each.items)] for each in tallies)
+    sizes = [np.full(len(items), each.data.sizes.sum()) for each in (earlier, later)]
+    p_value = len(items) * share_test(first, sizes[0], second, sizes[1])[0]
+    known = [each.names for each in (earlier, later) if each.names is not None]
+    columns = {"item": items} | ({"name": names_of(items, pa.concat_tables(known))} if known else {})
+    columns |= {
+        "before_support": first / np.maximum(1, sizes[0]),
+        "after_support": second / np.maximum(1, sizes[1]),
+    }
+    order = np.lexsort((-np.abs(columns["after_support"] - columns["before_support"]), p_value))
+    return pa.table(columns | {"p_value": p_value}).take(order[p_value[order] <= alpha])

@@ -1,0 +1,98 @@
+"""Choose the rows of a result by what a person types. Imports neither pyspark nor numba."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkmine.analysis.any_result import AnyResult
+from sparkmine.analysis.groups import find_groups, in_groups
+from sparkmine.analysis.ranking import as_arrow, as_numpy
+from sparkmine.errors import OptionError
+from sparkmine.naming import Catalog
+from sparkmine.rules.columns import NAMES_OF, SIDES
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A row is kept if it passes every test, and passes a list of items or groups by matching one of them."""
+
+    item: Sequence[str] = ()
+    antecedent: Sequence[str] = ()
+    consequent: Sequence[str] = ()
+    group: Sequence[str] = ()
+    floors: Mapping[str, float] = field(default_factory=dict)
+
+    def rows_of(self, result: AnyResult, name: str) -> pa.Table:
+        """The chosen rows of the result's `rules` or `itemsets`."""
+        table = in_groups(result.table(name), find_groups(result, self.group))
+        lists = list(SIDES) if name == "rules" else ["items"]
+        for column in (*self.floors, *(side for side in SIDES if getattr(self, side))):
+            if column not in table.column_names:
+                raise OptionError(f"{name} have no {column}")
+        wanted = [(self.item, lists), (self.antecedent, ["antecedent"]), (self.consequent, ["consequent"])]
+        tests = [_holding(table, columns, texts, name) for texts, columns in wanted if texts]
+        tests += [as_numpy(table[column]) >= floor for column, floor in self.floors.items()]
+        return table.filter(as_arrow(np.logical_and.reduce(tests))) if tests else table
+
+    def __str__(self) -> str:
+        lists = {"with": self.item, "from": self.antecedent, "to": self.consequent, "in": self.group}
+        parts = [f"{word} {' or '.join(texts)}" for word, texts in lists.items() if texts]
+        return ", ".join(parts + [f"{column} at least {floor:.12g}" for column, floor in self.floors.items()])
+
+
+def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], where: str) -> list[Any]:
+    """The items that `texts` spell or name, among `known` pairs of item and name. Warns of the rest."""
+    catalog, found = Catalog(known), []
+    for text in texts:
+        found += (items := catalog.find(text))
+        if not items:
+            warnings.warn(f"no {where} hold {text!r}{catalog.advice(text)}", stacklevel=2)
+    return found
+
+
+class Holdings:
+    """Which rows hold which items in some list columns. An item's code is its place in `items`.
+
+    `rows` and `codes` have an entry for each item of each list, one column after the other.
+    """
+
+    def __init__(self, table: pa.Table, columns: Sequence[str]) -> None:
+        self._table, self._columns = table, columns
+        flat = self._flattened(columns)
+        distinct = pc.unique(flat)
+        self.items: list[Any] = distinct.to_pylist()
+        self.codes = as_numpy(pc.index_in(flat, distinct))
+        self.lengths = [as_numpy(pc.list_value_length(table[column])) for column in columns]
+        places = np.arange(len(table), dtype=np.int32)
+        self.rows = np.concatenate([np.repeat(places, lengths) for lengths in self.lengths])
+
+    def names(self) -> list[str | None]:
+        """The name of each of `items`, if it has one."""
+        columns = [NAMES_OF[column] for column in self._columns]
+        if columns[0] not in self._table.column_names:
+            return [None] * len(self.items)
+        entries = np.empty(len(self.items), np.int64)
+        entries[self.codes] = np.arange(len(self.codes))
+        is_taken = np.bincount(entries, minlength=len(self.codes)) > 0
+        names = self._flattened(columns).filter(as_arrow(is_taken)).to_pylist()
+        return [names[at] for at in np.argsort(self.codes[is_taken])]
+
+    def codes_by_column(self) -> list[np.ndarray]:
+        return np.split(self.codes, np.cumsum([lengths.sum() for lengths in self.lengths])[:-1])
+
+    def _flattened(self, columns: Sequence[str]) -> pa.ChunkedArray:
+        chunks = [chunk.flatten() for column in columns for chunk in self._table[column].chunks]
+        return pa.chunked_array(chunks, self._table[columns[0]].type.value_type)
+
+
+def _holding(table: pa.Table, columns: Sequence[str], texts: Sequence[str], name: str) -> np.ndarray:
+    where = name if len(columns) > 1 or name == "itemsets" else f"{columns[0]}s"
+    held = Holdings(table, columns)
+    wanted = set(find_items(texts, zip(held.items, held.names(), strict=True), where))
+    is_wanted = np.array([item in wanted for item in held.items], bool)
+    return np.bincount(held.rows[is_wanted[held.codes]], minlength=len(table)) > 0

@@ -1,0 +1,61 @@
+"""`sparkmine companions`: what goes best with every product."""
+
+from typing import Any
+
+import click
+
+from sparkmine.cli.flags.config import config_option
+from sparkmine.cli.flags.engine import engine_options
+from sparkmine.cli.flags.inputs import input_options, names_option
+from sparkmine.cli.flags.mining import options_of, some_mining_options
+from sparkmine.cli.job import folder_options, job
+from sparkmine.cli.pairs import print_pairs, top_option
+from sparkmine.options import PAIR_OPTIONS
+
+
+@click.command()
+@click.argument("input", nargs=-1)
+@folder_options
+@config_option
+@click.option(
+    "-k", "--k", type=click.IntRange(1), default=5, show_default=True, help="How many for each item."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["confidence", "lift", "freq"]),
+    default="confidence",
+    show_default=True,
+    help="What makes one best.",
+)
+@click.option(
+    "--min-count",
+    type=click.IntRange(1),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="The fewest baskets that a pair shares.",
+)
+@click.option(
+    "--fallback/--no-fallback",
+    default=True,
+    show_default=True,
+    help="Fill the free places with best sellers.",
+)
+@some_mining_options(*PAIR_OPTIONS)
+@names_option
+@input_options
+@top_option
+@engine_options
+def command(k: int, by: str, min_count: int, fallback: bool, **flags: Any) -> None:
+    """Find, for every item in the baskets of INPUT, the others that go best with it."""
+    options = options_of(flags)
+    with job(flags, flags["input"], flags["output"]) as work:
+        from sparkmine.analysis.companions import find_companions
+        from sparkmine.result import Result
+
+        baskets = work.baskets(flags["input"])
+        found = find_companions(baskets, options, work.lookups(options), k, by, min_count, fallback)
+        result = Result(*found, spark=baskets.spark)
+        if flags["output"] is not None:
+            result.save(flags["output"], flags["overwrite"])
+    print_pairs(result, flags["top"], flags["output"])

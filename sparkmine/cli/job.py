@@ -1,0 +1,97 @@
+"""What the commands that read baskets share: the choice of an engine, and the checks before any work."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sparkmine.cli import signals
+from sparkmine.cli.flags import together
+from sparkmine.cli.flags.engine import spark_settings
+from sparkmine.cli.flags.inputs import input_options_of
+from sparkmine.cli.progress import showing_progress
+from sparkmine.cli.session import spark_session
+from sparkmine.errors import OptionError
+from sparkmine.options import Options
+from sparkmine.spark.presence import reason_for_spark
+from sparkmine.urls import is_url
+
+if TYPE_CHECKING:
+    from sparkmine.inputs import Opener
+    from sparkmine.reading.baskets import Baskets
+    from sparkmine.reading.lookups import Lookups
+
+folder_options = together(
+    click.option("--output", "-o", metavar="DIR", help="Save the result in this folder."),
+    click.option("--overwrite/--no-overwrite", help="Replace an older result in that folder."),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    flags: Mapping[str, Any]
+    opener: "Opener"
+
+    def baskets(self, paths: Sequence[str], **changes: Any) -> "Baskets":
+        from sparkmine.reading.files import as_list
+
+        return self.opener.baskets(as_list(paths), replace(input_options_of(self.flags), **changes))
+
+    def lookups(self, options: Options) -> "Lookups":
+        """They are taken to be in the input's encoding."""
+        flags = self.flags
+        return self.opener.lookups(options, flags.get("taxonomy"), flags.get("item_names"), flags["encoding"])
+
+
+@contextmanager
+def job(flags: Mapping[str, Any], inputs: Sequence[str], folder: str | None = None) -> Iterator[Job]:
+    """Spark starts only if something needs it, and stops afterwards. `folder` is where a result will go."""
+    if not inputs:
+        raise OptionError("no input: name a file of baskets, such as baskets.csv")
+    options, reason = input_options_of(flags), _reason_for_spark(flags, folder)
+    lookups = [path for name in ("taxonomy", "item_names") if (path := flags.get(name))]
+    with ExitStack() as stack:
+        stack.enter_context(showing_progress(flags["quiet"]))
+        stack.enter_context(signals.interrupting())
+        from sparkmine.inputs import Opener
+        from sparkmine.reading.files import as_list, is_on_disk, matching
+        from sparkmine.storage.publishing import checked_output
+
+        opener = Opener(start_spark=lambda: stack.enter_context(spark_session(flags, inputs, _prepare)))
+        # Where paths are sure to be this machine's, there is no need to wait for Spark to be told of a mistake.
+        is_here = options.engine == "local" or not (reason_for_spark() or flags["master"] or flags["conf"])
+        files = lookups if options.format else [*inputs, *lookups]  # a named format's inputs may be tables
+        for path in as_list(files) if is_here and files else ():
+            if is_on_disk(path):
+                matching(path)
+        is_early = folder is not None and (options.engine == "local" or (is_here and not is_url(folder)))
+        if folder is not None and is_early:
+            checked_output(folder, flags["overwrite"], [*inputs, *lookups])
+        if reason:
+            opener.start(reason)
+        if folder is not None and not is_early:
+            checked_output(folder, flags["overwrite"], [*inputs, *lookups], opener.spark)
+        yield Job(flags, opener)
+
+
+def _reason_for_spark(flags: Mapping[str, Any], folder: str | None) -> str | None:
+    spark_settings(flags)
+    named = next((f"--{name}" for name in ("master", "conf", "output_table") if flags.get(name)), None)
+    if flags["engine"] == "local":
+        if named:
+            raise OptionError(f"{named.replace('_', '-')} is for Spark: leave it out, or --engine local")
+        return None
+    if named or flags["engine"] == "spark":
+        return f"{(named or '--engine spark').replace('_', '-')} was given"
+    is_remote = folder is not None and is_url(folder) and not folder.startswith("file:")
+    return reason_for_spark() or ("the output is on a store that it reaches" if is_remote else None)
+
+
+def _prepare() -> None:
+    """Load what the run will need while the JVM starts. Any fault shows again when the run meets it."""
+    with suppress(Exception):
+        from sparkmine.precompiling import compile_usual_kernels
+
+        compile_usual_kernels()

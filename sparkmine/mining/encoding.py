@@ -1,0 +1,165 @@
+"""The start of every job: baskets are encoded, and the options, names and taxonomy are fitted to their items."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkmine.advice import option
+from sparkmine.engines.phases import Phases
+from sparkmine.errors import InputError, OptionError
+from sparkmine.kernels.codes import positions, row_positions, whole
+from sparkmine.kernels.sets import Array, Sets
+from sparkmine.kernels.taxonomy import Taxonomy
+from sparkmine.mining.item_types import Conversion, as_items, as_text
+from sparkmine.mining.items import absence_warnings, resolved
+from sparkmine.naming import listed, matches
+from sparkmine.options import Options
+from sparkmine.passes import dataset
+from sparkmine.passes.dataset import Dataset
+from sparkmine.passes.encode import Encoder, Tally
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.lookups import Lookups
+from sparkmine.reading.summary import account_of, warnings_of
+
+
+@dataclass(frozen=True)
+class Encoded:
+    data: Dataset
+    options: Options  # whose lists hold the items themselves, and no names
+    conversion: Conversion
+    taxonomy: Taxonomy | None
+    names: pa.Table | None
+    has_money: bool
+    account: dict[str, Any]  # the manifest's `input`
+    warnings: list[str]
+
+    @property
+    def allowed(self) -> Tally:
+        """Of the items that may be in an answer."""
+        tally, options = self.data.tally, self.options
+        tally = tally.where(positions(tally.items, self.conversion.listed(options.exclude)) < 0)
+        return tally if options.level is None else tally.where(self.at_level(options.level, tally.items))
+
+    @property
+    def products(self) -> Tally:
+        """The same, less any categories."""
+        allowed = self.allowed
+        return allowed.where(positions(allowed.items, self.conversion.categories) < 0)
+
+    def at_level(self, level: str | int, items: pa.Array) -> Array:
+        """Which of some items are at a level, given by its column or by its number, with products at 0."""
+        assert self.taxonomy is not None
+        columns, is_product = self.options.taxonomy_cols, positions(items, self.conversion.categories) < 0
+        named = matches(str(level), columns)
+        if not named and not (str(level).isdecimal() and int(level) < (len(columns) or 2**31)):
+            known = f"one of {listed(columns)}" if columns else f"a column of {option('taxonomy_cols')}"
+            raise OptionError(f"a level is {known}, or a number from 0 for the products, not {level!r}")
+        number = named[0] if named else int(level)
+        if not number:
+            return is_product
+        if columns:
+            return np.asarray(pc.starts_with(items, f"{columns[number]}=")) & ~is_product
+        edges = self.taxonomy.edges
+        reached = edges.filter(positions(edges["item"], self.conversion.categories) < 0)["parent"]
+        for _ in range(number - 1):
+            reached = edges.filter(positions(edges["item"], reached) >= 0)["parent"]
+        if not len(reached):
+            raise OptionError(f"the taxonomy has no level {number}")
+        return positions(items, reached) >= 0
+
+    def group_numbers(self, keys: pa.Table) -> Array:
+        """The number of each row's group, or -1. With no columns, every row is in the one group."""
+        known = self.data.tally.keys
+        if not known.column_names:
+            return np.zeros(len(keys), np.int64)
+        columns = [
+            as_items(column, kind) for column, kind in zip(keys.columns, known.schema.types, strict=True)
+        ]
+        return row_positions(pa.table(columns, schema=known.schema), known)
+
+    def categories_of(self, items: pa.Array, level: str | int) -> Sets:
+        """For each of some items, its categories at a level, as numbers."""
+        assert self.taxonomy is not None
+        above = self.taxonomy.ancestors_of(items)
+        return above.where(self.at_level(level, self.taxonomy.items)[above.items])
+
+    def warn(self, note: str) -> None:
+        self.warnings.append(note)
+        warnings.warn(note, stacklevel=2)
+
+
+@contextmanager
+def encode(baskets: Baskets, options: Options, lookups: Lookups, is_quiet: bool = False) -> Iterator[Encoded]:
+    """The baskets stay on the engine until the context ends. `is_quiet` is for options that no user gave."""
+    if lookups.taxonomy is None and (options.level is not None or options.taxonomy_cols):
+        raise OptionError(f"{option('level')} and {option('taxonomy_cols')} need a {option('taxonomy')}")
+    engine, layout, phases = baskets.engine, baskets.layout, Phases(baskets.engine)
+    encoder = Encoder(layout.item_type, baskets.keys(options.group_by), options.max_basket_size)
+    with ExitStack() as stack:
+        batches = baskets.batches(options.group_by)
+        data = stack.enter_context(dataset.encode(batches, encoder, engine, options.scratch_dir, phases))
+        account, notes = account_of(baskets, data.tally), warnings_of(baskets, data.tally)
+        if data.sizes.sum() < (options.min_baskets or 0):
+            raise too_few_baskets(int(data.sizes.sum()), options.min_baskets or 0)
+
+        edges = lookups.taxonomy and lookups.taxonomy.for_items(data.tally.items)
+        conversion = Conversion.of(layout.item_type, edges)
+        names = _names(baskets, lookups, data.tally, conversion)
+        products = conversion.items(data.tally.items)
+        options = resolved(options, conversion, pa.concat_arrays([products, conversion.categories]), names)
+        taxonomy = None
+        if edges is not None:
+            taxonomy = Taxonomy.of(conversion.edges(edges), conversion.listed(options.exclude))
+            notes += _taxonomy_warnings(taxonomy, products, conversion)
+            data = stack.enter_context(data.under(taxonomy, conversion.items))
+
+        encoded = Encoded(data, options, conversion, taxonomy, names, layout.has_money, account, [])
+        if not data.sizes.sum():
+            notes = ["there are no baskets: the input is empty, or a filter has left none", *notes]
+        elif not is_quiet:
+            notes += absence_warnings(options, conversion, data.tally, names)
+        for note in notes:
+            encoded.warn(note)
+        yield encoded
+
+
+def too_few_baskets(found: int, wanted: int) -> InputError:
+    return InputError(
+        f"the input has {found:,} baskets, and {option('min_baskets')} asks for {wanted:,}:"
+        " nothing is published. Is it late, or has a filter left too few?"
+    )
+
+
+def _names(baskets: Baskets, lookups: Lookups, tally: Tally, conversion: Conversion) -> pa.Table | None:
+    """Those that were given, or else those in the input."""
+    if lookups.item_names:
+        names = lookups.item_names.for_items(tally.items)
+    elif baskets.layout.has_names:
+        empty = pa.schema({"item": conversion.stored, "name": pa.string()}).empty_table()
+        names = empty if tally.account.names is None else tally.account.commonest_names()
+    else:
+        names = (baskets.read_by or baskets).names()
+    if names is None:
+        return None
+    return pa.table({"item": conversion.given(names["item"]), "name": as_text(names["name"])}).drop_null()
+
+
+def _taxonomy_warnings(taxonomy: Taxonomy, products: pa.Array, conversion: Conversion) -> list[str]:
+    if len(products) and (positions(products, taxonomy.items) < 0).all():
+        example = whole(taxonomy.edges["item"])[:1].to_pylist()
+        return [
+            f"the taxonomy has none of the items: it has {example}, and the baskets {products[:1].to_pylist()}"
+        ]
+    both = products.filter(positions(products, conversion.categories) >= 0)
+    if len(both) > max(1, len(conversion.categories) / 2):
+        return [
+            f"{len(both):,} categories, such as {both[0].as_py()!r}, are items of the baskets too: if the two"
+            f" are numbered separately, name the taxonomy's columns with {option('taxonomy_cols')}"
+        ]
+    return []

@@ -1,0 +1,106 @@
+"""What a user should hear about a finished run: baskets that distort it, and thresholds that would suit."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from sparkmine.advice import setting
+from sparkmine.decoding import decoded
+from sparkmine.engines.phases import Phases, unreported
+from sparkmine.errors import TooManyResults
+from sparkmine.kernels.codes import encode
+from sparkmine.kernels.sets import Array
+from sparkmine.mining.algorithm import Run, mined
+from sparkmine.mining.refusals import outlying_size
+from sparkmine.passes.counting import count_itemsets
+
+_SAMPLE_ITEMSETS = 2000
+_LEAST_ITEMSETS = 100  # a result of fewer is not worth a pass
+_MANY_RULES, _READABLE_RULES, _SOME_RULES = 10_000, 1000, 20
+_TRIAL_ITEMSETS, _TRIAL_GROUPS = 200, 100
+_LEAST_COUNT = 2
+
+
+def warn_of_large_baskets(run: Run) -> None:
+    """A few wholesale orders can make most of a result. A sample of its itemsets is counted without them."""
+    encoded, itemsets = run.encoded, run.tables["itemsets"]
+    size = outlying_size(encoded.data.tally, run.search.min_count)
+    if size is None or len(itemsets) < _LEAST_ITEMSETS or encoded.taxonomy:
+        return
+    step = -(-len(itemsets) // _SAMPLE_ITEMSETS)
+    sample = decoded(itemsets.filter(np.arange(len(itemsets)) % step == 0))
+    items = run.search.vocabulary.items
+    groups = encoded.group_numbers(sample.select(encoded.data.tally.keys.column_names))
+    in_large = count_itemsets(encoded.data, encode(sample["items"], items), items, groups, over=size)
+    thresholds = np.array(list(run.search.min_counts.values()))[groups]
+    if (share := np.mean(sample["freq"].to_numpy() - in_large < thresholds)) > 0.5:
+        large = sum(baskets for length, baskets in encoded.data.tally.lengths.items() if length > size)
+        encoded.warn(
+            f"{large:,} of the {encoded.data.sizes.sum():,} baskets have over {size:,} items, and about"
+            f" {share:.0%} of the itemsets are frequent only with them: to leave them out, add"
+            f" {setting(max_basket_size=size)}"
+        )
+
+
+def threshold_advice(run: Run) -> list[str]:
+    """For a run with no rules, or more than anyone would read, thresholds that give a useful number."""
+    options, rules = run.encoded.options, run.tables["rules"]
+    # Maximal itemsets change with the threshold, so one run does not show what another would give.
+    if options.rules == "none" or options.top_k or options.itemsets == "maximal":
+        return []
+    if len(rules) > _MANY_RULES:
+        freq = rules["freq"].to_numpy()
+        count = int(np.partition(freq, -_READABLE_RULES - 1)[-_READABLE_RULES - 1]) + 1
+        return _advice(run, "That is a lot to read", count, None, int((freq >= count).sum()))
+    return [] if len(rules) else _advice_from_trial(run)
+
+
+def _advice_from_trial(run: Run) -> list[str]:
+    encoded = run.encoded
+    if not 0 < len(encoded.data.sizes) <= _TRIAL_GROUPS or not encoded.data.sizes.sum():
+        return []
+    options = replace(
+        encoded.options, min_support=None, min_count=None, top_k=_TRIAL_ITEMSETS, min_confidence=0
+    )
+    with unreported():
+        data = replace(encoded.data, phases=Phases(encoded.data.engine))
+    try:
+        with (
+            encoded.data.phases("advice"),
+            mined(replace(encoded, data=data, options=options, has_money=False), options) as trial,
+        ):
+            rules, count = trial.tables["rules"], max(_LEAST_COUNT, *trial.search.min_counts.values())
+    except TooManyResults:
+        return []
+    confidences = _confidences(rules, count)
+    if not len(confidences):
+        return []
+    confidence = _round_down(confidences[min(_SOME_RULES, len(confidences)) - 1])
+    return _advice(run, "There are no rules", count, confidence, int((confidences >= confidence).sum()))
+
+
+def _confidences(rules: pa.Table, count: int) -> Array:
+    return np.sort(rules["confidence"].to_numpy()[rules["freq"].to_numpy() >= count])[::-1]
+
+
+def _advice(run: Run, opening: str, count: int, confidence: float | None, rules: int) -> list[str]:
+    """The support is named too, since the higher of the two thresholds applies."""
+    if not rules:
+        return []
+    thresholds = {"min_count": count, "min_support": _round_down(count / run.encoded.data.sizes.max())}
+    if confidence is None:
+        del thresholds["min_support"]
+        thresholds |= (
+            {"min_support": run.encoded.options.min_support} if run.encoded.options.min_support else {}
+        )
+    else:
+        thresholds["min_confidence"] = confidence
+    return [f"{opening}. For about {rules:,} rules, use {setting(**thresholds)}"]
+
+
+def _round_down(share: float) -> float:
+    """To two significant digits."""
+    places = 1 - math.floor(math.log10(share))
+    return math.floor(share * 10**places) / 10**places

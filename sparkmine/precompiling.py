@@ -1,0 +1,57 @@
+"""Compile kernels ahead of their use, by running tiny jobs on the local engine. Tasks then find them cached."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from sparkmine import api
+from sparkmine.analysis.recommender import Recommender
+from sparkmine.engines.local import LocalEngine
+from sparkmine.engines.phases import unreported
+from sparkmine.kernels.miners import MINERS
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.files import Disk, File
+from sparkmine.reading.formats.source import Source
+from sparkmine.reading.formats.text.table import TextTable
+from sparkmine.reading.options import InputOptions
+
+_RECEIPTS = ("abc", "abc", "ab", "ac", "bd", "d")
+_TILL = "receipt,item,units\n" + "".join(
+    f"{at},{item},1\n" for at, items in enumerate(_RECEIPTS) for item in items
+)
+
+
+def compile_usual_kernels() -> None:
+    """Those of a plain run on a till log."""
+    with unreported():
+        api.mine(_baskets(), min_count=2, strategy="sample")
+
+
+def compile_all_kernels() -> None:
+    compile_usual_kernels()
+    with unreported():
+        baskets, taxonomy = _baskets(price_col="units"), pa.table({"item": ["a", "b"], "parent": ["x", "x"]})
+        result = api.mine(
+            baskets, min_count=2, taxonomy=taxonomy, prune_redundant=True, max_p_value=1, measures="p_value"
+        )
+        for choice in (
+            *({"algorithm": name} for name in MINERS),
+            *({"itemsets": kind} for kind in ("closed", "maximal", "generators")),
+            {"rules": "basis"},
+            {"partitions": 2},
+        ):
+            api.mine(baskets, min_count=2, **choice)
+        Recommender(result).recommend(["a"])
+        api.backtest(api.companions(baskets), baskets)
+        api.substitutes(baskets)
+        api.compare(baskets, baskets, min_count=2)
+
+
+def _baskets(**more: Any) -> Baskets:
+    options = InputOptions(
+        basket_col=("receipt",), item_col="item", name_col="item", quantity_col="units", **more
+    )
+    file = File("file:/till.csv", len(_TILL), _TILL.encode())
+    return Baskets.of(
+        TextTable(Source(file.name, [file], Disk(), options, None)), LocalEngine(), None, as_frame=pa.table
+    )

@@ -1,0 +1,66 @@
+"""Every format's cells brought to one form: trimmed text, and null for whatever means no value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkmine.engines.contract import Addressed
+from sparkmine.kernels.codes import as_mask, plain_floats
+from sparkmine.kernels.columns import Column
+from sparkmine.kernels.sets import Array
+from sparkmine.reading import values
+from sparkmine.reading.formats.text.window import wrong_encoding
+from sparkmine.reading.rows import Rows
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    na: tuple[str, ...]
+    encoding: str
+
+    def __call__(self, batches: Iterator[Rows]) -> Addressed:
+        for rows in batches:
+            for name, column in rows.columns.items():
+                if pa.types.is_list(column.values.type):
+                    rows.columns[name] = Column(self._lists(rows, column.plain()))
+                else:
+                    rows.columns[name] = self._cells(rows, column)
+            yield 0, rows
+
+    def without_missing(self, cells: pa.Array) -> pa.Array:
+        if not self.na or not (pa.types.is_string(cells.type) or values.is_numeric(cells.type)):
+            return cells
+        return values.without(cells, pc.is_in(cells.cast(pa.string()), pa.array(self.na)))
+
+    def _lists(self, rows: Rows, lists: pa.ListArray) -> pa.ListArray:
+        offsets = lists.offsets.to_numpy()
+        items = Column.of(lists.values[offsets[0] : offsets[-1]])
+        items = self._cells(rows, items, offsets - offsets[0])
+        flat = items.values
+        if items.codes is not None:
+            flat = pa.DictionaryArray.from_arrays(items.codes, items.values, safe=False)
+        return pa.ListArray.from_arrays(offsets - offsets[0], flat, mask=lists.is_null())
+
+    def _cells(self, rows: Rows, column: Column, offsets: Array | None = None) -> Column:
+        """With `offsets`, the column has the entries of each row's list."""
+        if not pa.types.is_string(column.values.type):
+            return column.apply(plain_floats).apply(self.without_missing)
+        column = column if column.codes is not None else column.distinct()
+        text, garbled = values.clean_all(column.values)
+        # A wrong encoding is never skipped as a bad row: that would lose every product with an accent.
+        for entry in np.flatnonzero(np.isin(column.positions, garbled)) if len(garbled) else ():
+            row = entry if offsets is None else np.searchsorted(offsets, entry, "right") - 1
+            if not rows.dropped[row]:
+                cell = column.values.view(pa.binary())[column.positions[entry]].as_py()
+                raise wrong_encoding(rows.place(row), self.encoding, cell)
+        return Column(self.without_missing(text), column.codes)
+
+
+def note_missing_words(rows: Rows, cells: pa.Array) -> None:
+    """Note any of these cells that is probably no value at all, for a warning at the end of the scan."""
+    if pa.types.is_string(cells.type):
+        for word in cells.filter(as_mask(pc.is_in(cells, values.missing_words()))).to_pylist():
+            rows.account.examples[f"missing:{word}"] = 0, word

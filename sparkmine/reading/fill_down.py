@@ -1,0 +1,101 @@
+"""Columns that are written once a basket, as in a Shopify export: noticing them, and filling them in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from sparkmine.advice import setting
+from sparkmine.engines.contract import Addressed, Messages
+from sparkmine.errors import InputError
+from sparkmine.kernels.columns import Column, label_rows, least_of, sort_by_label
+from sparkmine.passes.lines import Buckets, run_bounds
+from sparkmine.reading.rows import Rows
+
+_LEAST_EVIDENCE = 2  # baskets
+
+
+@dataclass(frozen=True)
+class FillDown:
+    keys: Sequence[str]
+    columns: Sequence[str]
+    buckets: Buckets
+
+    def applied(self, rows: Messages) -> Messages:
+        """A blank key takes the one above it. Any other blank takes its basket's value, wherever that is."""
+        if set(self.keys) & set(self.columns):
+            rows = rows.map(self._fill_keys)
+        if set(self.columns) - set(self.keys):
+            rows = rows.map(self._send).routed(self.buckets.tasks).map(self._fill)
+        return rows
+
+    def _fill_keys(self, batches: Iterator[Rows]) -> Addressed:
+        for _, of_file in groupby(batches, lambda rows: rows.origin.uri):
+            above: dict[str, Column] = {}
+            for rows in of_file:
+                for name in set(self.keys) & set(self.columns):
+                    column = Column.concat(
+                        [above.get(name, rows.columns[name].slice(0, 0)), rows.columns[name]]
+                    )
+                    carried = column.rows - rows.size
+                    is_written = ~column.is_null() & np.append([True] * carried, rows.dropped == 0).astype(
+                        bool
+                    )
+                    sources = np.maximum.accumulate(np.where(is_written, np.arange(column.rows), 0))
+                    rows.columns[name] = column.take(sources[carried:])
+                    above[name] = column.take(sources[-1:]).slice(0, 1)
+                yield 0, rows
+
+    def _send(self, batches: Iterator[Rows]) -> Addressed:
+        for rows in batches:
+            buckets = self.buckets.of_keys([rows.columns[name] for name in self.keys])
+            order, bounds = sort_by_label(buckets, self.buckets.number)
+            for start, stop in pairwise(bounds):
+                bucket, own = int(buckets[order[start]]), rows.take(order[start:stop])
+                own.account = own.account if start else rows.account
+                yield bucket, (bucket, own)
+
+    def _fill(self, messages: Iterator[tuple[int, Rows]]) -> Addressed:
+        for _, pairs in groupby(messages, lambda pair: pair[0]):
+            batches = [rows for _, rows in pairs]
+            ends = np.cumsum([rows.size for rows in batches])
+
+            def joined(name: str, batches: list[Rows] = batches) -> Column:
+                return Column.concat([rows.columns[name] for rows in batches])
+
+            order, bounds = sort_by_label(*label_rows(list(map(joined, self.keys)), ends[-1]))
+            baskets = np.empty(len(order), np.int64)
+            baskets[order] = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            for name in set(self.columns) - set(self.keys):
+                column = joined(name)
+                least, _ = least_of(column.take(order), bounds)
+                filled = Column(
+                    column.values, np.where(column.is_null(), least.positions[baskets], column.codes)
+                )
+                for rows, end in zip(batches, ends, strict=True):
+                    rows.columns[name] = filled.slice(end - rows.size, end)
+            yield from ((0, rows) for rows in batches)
+
+
+def refuse_unfilled(keys: Sequence[str], columns: Sequence[str], batches: Iterator[Rows]) -> Addressed:
+    """Choosing or grouping lines by such a column would cut each basket down to its first line."""
+    for rows in batches:
+        gappy = [name for name in columns if rows.columns[name].values.null_count]
+        if gappy and len(live := np.flatnonzero(rows.dropped == 0)):
+            bounds = run_bounds([rows.columns[name].take(live) for name in keys])
+            is_long = np.diff(bounds) > 1
+            unfilled = []
+            for name in gappy:
+                is_written = ~rows.columns[name].is_null()[live]
+                written = np.add.reduceat(is_written, bounds[:-1], dtype=np.int64)[is_long]
+                once = ((written == 1) & is_written[bounds[:-1]][is_long]).sum()
+                if once >= max(_LEAST_EVIDENCE, 0.9 * (written > 0).sum()):
+                    unfilled.append(name)
+                rows.account.counts[f"blank:{name}"] += int((~is_written).sum())
+            if unfilled:
+                raise InputError(
+                    f"{rows.origin.name} has {unfilled[0]} only on the first line of each basket:"
+                    f" add {setting(fill_down=unfilled)}"
+                )
+        yield 0, rows

@@ -1,0 +1,98 @@
+"""What a scan has shown of its input: the manifest's account of it, and whatever looks wrong."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sparkmine.advice import option, setting
+from sparkmine.errors import InputError
+from sparkmine.passes.encode import Tally
+from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.layouts.attributes import TableLayout
+from sparkmine.reading.layouts.baskets import BasketsLayout
+from sparkmine.reading.layouts.lines import LinesLayout
+from sparkmine.reading.rows import Drop
+
+_REASONS = [*(drop.name.lower() for drop in Drop if drop != Drop.FILTERED), "returned", "large_basket"]
+_ENOUGH_BASKETS = 20  # to tell a habit from chance
+_HUGE_BASKET = 5000  # items
+
+
+def account_of(baskets: Baskets, tally: Tally) -> dict[str, Any]:
+    """The manifest's `input`."""
+    counts, origin = tally.account.counts, baskets.read_by or baskets
+    dropped = {reason: counts[reason] for reason in _REASONS if counts[reason]}
+    read = counts["used"] + sum(dropped.values())
+    if counts["bad_row"] > (read - counts["blank_line"] - counts["comment"]) / 2:
+        _, example = tally.account.examples.get("bad_row", (0, "a cell is unreadable"))
+        raise InputError(
+            f"{counts['bad_row']:,} of {read:,} rows are bad, which is too many to skip: {example}"
+        )
+    account = {
+        "paths": list(origin.paths),
+        "files": origin.layout.table.files,
+        "rows_read": read,
+        "rows_used": counts["used"],
+        "rows_dropped": dropped,
+        **{name: counts[name] for name in ("empty_baskets", "null_items", "repeated_items")},
+    }
+    account |= {name: counts[name] for name in ("split_receipts", "large_baskets") if counts[name]}
+    if several := _by_column(counts, "several"):
+        account["several_values"] = several
+    return account | ({"bins": origin.layout.bins} if origin.layout.bins else {})
+
+
+def warnings_of(baskets: Baskets, tally: Tally) -> list[str]:
+    """Readings that are legal, but probably not what was meant."""
+    layout, examples = baskets.layout, tally.account.examples
+    found = layout.warnings()
+    if words := sorted(word for subject, (_, word) in examples.items() if subject.startswith("missing:")):
+        found.append(
+            f"{words[0]!r} is taken as a value: if it means that there is none, add {setting(na=words)}"
+        )
+    if isinstance(layout, LinesLayout):
+        found += _about_lines(layout, tally)
+    is_one_hot = isinstance(layout, TableLayout) and layout.style == "one-hot"
+    total = tally.lengths.total()
+    if (is_one_hot or isinstance(layout, BasketsLayout)) and total >= _ENOUGH_BASKETS:
+        for item in tally.items.filter(tally.item_counts == total).to_pylist()[:1]:
+            if isinstance(item, str) and not item.isdecimal():
+                remedy = setting(ignore_col=[item]) if is_one_hot else setting(na=[item])
+                found.append(f"{item!r} is in every basket: if it is no item, add {remedy}")
+    return found
+
+
+def _about_lines(layout: LinesLayout, tally: Tally) -> Iterator[str]:
+    counts, examples, _ = tally.account
+    keys, lines = list(layout.options.basket_col), counts["used"] + counts["filtered"]
+    if split := counts["split_receipts"]:
+        yield (
+            f"{split:,} receipts have lines in several groups, and count as a basket in each: if a group's"
+            f" column is written once a basket, name it with {option('fill_down')}"
+        )
+    for name, baskets in _by_column(counts, "several").items():
+        yield f"{baskets:,} baskets have several values of {name}, and keep the least"
+    for name, blanks in _by_column(counts, "blank").items():
+        if blanks > lines / 3:
+            yield f"{blanks:,} lines have no {name}: if it is written once a basket, add {setting(fill_down=[name])}"
+    if counts["no_basket_key"] > counts["used"] / 3:
+        yield (
+            f"{counts['no_basket_key']:,} lines have no basket key: if it is written only on a basket's first"
+            f" line, add {setting(fill_down=keys)}"
+        )
+    if set(tally.lengths) == {1} and tally.lengths[1] > 4:
+        yield (
+            f"every basket has one item: check {option('basket_col')} and {option('where')} or, if a cell"
+            f" holds several items, add {setting(item_sep=',')}"
+        )
+    size, key = examples.get("largest", (0, ""))
+    if size >= _HUGE_BASKET and size in tally.lengths:
+        yield (
+            f"the basket {key} has {size:,} items: if that key stands for many receipts, leave it out with"
+            f" {option('where')} or {option('max_basket_size')}"
+        )
+
+
+def _by_column(counts: Counter[str], subject: str) -> dict[str, int]:
+    prefix = f"{subject}:"
+    return {key.removeprefix(prefix): n for key, n in sorted(counts.items()) if key.startswith(prefix) and n}

@@ -1,1 +1,0 @@
-"""Delimited text. Spark splits the files into lines of raw bytes, and Arrow parses those."""

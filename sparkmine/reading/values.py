@@ -1,0 +1,262 @@
+"""Cells to text, numbers and times, as people write them. Python sees only distinct and unusual cells."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkmine.advice import setting
+from sparkmine.kernels.codes import as_mask
+from sparkmine.kernels.columns import text_buffers
+from sparkmine.kernels.sets import Array
+
+MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "Null", "\\N", "NaN", "nan", "None", "?")
+TIME = pa.timestamp("us")  # as a clock shows it, with no zone
+
+_PADDING = " \t\r\n\v\f\0"
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None, "\u200b": None})
+_GROUPED = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?([eE][-+]?\d+)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?([eE][-+]?\d+)?"),
+}
+_NEGATIVE = re.compile(r"-\s*(.+)|(.+)-|\((.+)\)")
+_MOMENT = re.compile(
+    r"(?P<day>.+?)(?:,?[ T]+(?P<hour>\d\d?)(?P<rest>:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?)"
+    r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?",
+    re.IGNORECASE,
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CURRENCY = re.compile(r"[$€£¥₹] ?| ?[$€£¥₹]")
+_TIME_OF_DAY = re.compile(r"\d\d?:[0-5]\d(:[0-5]\d(\.\d+)?)? ?([AP]M)?", re.IGNORECASE)
+_DAY_NUMBER = re.compile(r"[2-7]\d{4}([.,]\d+)?")  # a spreadsheet's, from 1954 to 2119
+_DAY_ZERO = datetime(1899, 12, 30)
+
+# What Arrow casts just as the functions below would read it.
+_PLAIN_NUMBER = r"^-?\d{1,15}(\.(\d\d?|\d{4,20}))?$"
+_PLAIN_TIME = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+
+
+class Unreadable(ValueError):
+    """A cell is not of the kind asked for. The message completes "the cell ..."."""
+
+    remedy = ""
+
+
+class Ambiguous(Unreadable):
+    """A cell can be read in two ways, or only in another way than the rest of its column."""
+
+    def __init__(self, doubt: str, name: str, ways: Iterable[str]) -> None:
+        super().__init__(doubt)
+        self.remedy = "say which with " + " or ".join(setting(**{name: way}) for way in ways)
+
+
+class Notation(NamedTuple):
+    """How a column writes numbers and dates; None where nothing has shown that."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+
+
+@cache
+def missing_words() -> pa.Array:
+    return pa.array(MISSING_WORDS)
+
+
+@lru_cache(maxsize=1 << 18)
+def clean(cell: bytes, errors: str = "strict") -> str:
+    """Trimmed text, in which what looks alike is alike: one form for accents and one for spaces."""
+    text = unicodedata.normalize("NFC", cell.decode(errors=errors))
+    return text.translate(_INVISIBLE).strip(_PADDING).strip()
+
+
+def clean_all(cells: pa.StringArray) -> tuple[pa.StringArray, Array]:
+    """`clean` cells, with null for the blank, and the places of those that are not UTF-8, now null too."""
+    offsets, data = text_buffers(cells)
+    text, garbled = pc.ascii_trim(cells, _PADDING), []
+    if data[offsets[0] : offsets[-1]].max(initial=0) > 127:
+        is_foreign = ~as_mask(pc.string_is_ascii(cells)) & as_mask(cells.is_valid())
+        cleaned = []
+        foreign = cells.view(pa.binary()).filter(is_foreign).to_pylist()
+        for place, cell in zip(np.flatnonzero(is_foreign), foreign, strict=True):
+            try:
+                cleaned.append(clean(cell))
+            except UnicodeDecodeError:
+                cleaned.append("")
+                garbled.append(place)
+        text = pc.replace_with_mask(text, pa.array(is_foreign), pa.array(cleaned, pa.string()))
+    return without(text, pc.equal(pc.binary_length(text), 0)), np.array(garbled, np.int64)
+
+
+def without(values: pa.Array, missing: pa.BooleanArray) -> pa.Array:
+    """With null where the mask is true."""
+    return pc.if_else(missing, pa.scalar(None, values.type), values) if missing.true_count else values
+
+
+def shown(cell: pa.Array) -> str:
+    """An array's one value, for a message."""
+    if pa.types.is_string(cell.type):
+        return (cell.view(pa.binary())[0].as_py() or b"").decode(errors="replace")
+    return str(cell[0]) if cell[0].is_valid else ""
+
+
+def needs_parsing(stored: pa.DataType, kind: str) -> bool:
+    """Whether values of this type must be parsed to be numbers, or times. 20260131 may be a date."""
+    return pa.types.is_string(stored) or (kind == "time" and is_numeric(stored))
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def parse(
+    cells: pa.StringArray, kind: str, notation: Notation, time_zone: Callable[[], str]
+) -> tuple[pa.Array, dict[int, Unreadable]]:
+    """Clean cells as numbers or times, and what is wrong with each unreadable one, which gives null."""
+    target, pattern = (pa.float64(), _PLAIN_NUMBER) if kind == "number" else (TIME, _PLAIN_TIME)
+    is_odd = pc.invert(pc.match_substring_regex(cells, pattern))
+    try:
+        parsed = without(cells, is_odd).cast(target)
+    except pa.ArrowInvalid:  # such as 30 February
+        parsed, is_odd = pa.nulls(len(cells), target), cells.is_valid()
+    odd, faults = [], {}
+    for place, cell in zip(np.flatnonzero(as_mask(is_odd)), cells.filter(is_odd).to_pylist(), strict=True):
+        try:
+            if kind == "number":
+                odd.append(parse_number(cell, notation.decimal))
+            else:
+                odd.append(_on_the_clock(parse_time(cell, notation.date_order), time_zone))
+        except Unreadable as fault:
+            odd.append(None)
+            faults[int(place)] = fault
+    if odd:
+        parsed = pc.replace_with_mask(parsed, is_odd.fill_null(False), pa.array(odd, target))
+    return parsed, faults
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_number(cell: str, decimal: str | None = None) -> float:
+    """`decimal` decides only what could be read both ways, such as 1,234."""
+    readings = _number_readings(cell)
+    if not readings:
+        raise Unreadable("is not a number")
+    if decimal not in readings and len(set(readings.values())) > 1:
+        raise Ambiguous("has a decimal mark or a thousands mark", "decimal", readings)
+    return readings.get(decimal or "", next(iter(readings.values())))
+
+
+def parse_time(cell: str, date_order: str | None = None) -> str:
+    """A date, a time of day or both, in ISO form. A time alone falls on 1 January 1970."""
+    if _DAY_NUMBER.fullmatch(cell):
+        return str(_DAY_ZERO + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400)))
+    match = _MOMENT.fullmatch(f"1970-01-01 {cell}" if _TIME_OF_DAY.fullmatch(cell) else cell)
+    readings = _day_readings(match["day"]) if match else {}
+    if not match or not readings:
+        raise Unreadable("is not a date in a known form, such as 2024-01-31 or 31/01/2024")
+    day = _in_order(readings, date_order, has_dots="." in match["day"])
+    if match["hour"] is None:
+        return day
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"].upper() == "PM")
+    if hour > 23:
+        raise Unreadable("is not a time of day")
+    return f"{day} {hour:02}{match['rest']}{':00' * (len(match['rest']) == 3)}{(match['zone'] or '').upper()}"
+
+
+def is_number(cell: str) -> bool:
+    return bool(_number_readings(cell))
+
+
+def is_time(cell: str) -> bool:
+    return bool(_readings_of_moment(cell) or _TIME_OF_DAY.fullmatch(cell))
+
+
+def mostly(test: Callable[[str], Any], cells: Iterable[str | None]) -> bool:
+    """Whether a column's cells pass a test, apart from a few strays and those that mean no value."""
+    passes = [bool(test(cell)) for cell in cells if cell and cell not in MISSING_WORDS]
+    return sum(passes) >= 0.8 * len(passes) > 0
+
+
+def infer_notation(cells: Iterable[str]) -> Notation:
+    """What the cells that can be read only one way agree on."""
+    distinct = set(cells)
+    return Notation(_agreed(map(_number_readings, distinct)), _agreed(map(_readings_of_moment, distinct)))
+
+
+def _agreed(readings: Iterable[dict[str, Any]]) -> str | None:
+    shown = {way for ways in readings if len(ways) == 1 for way in ways}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _in_order(readings: dict[str, str], order: str | None, has_dots: bool) -> str:
+    if order is None and has_dots:  # those who write dots put the day first
+        order = "dmy"
+    if order is None and len(set(readings.values())) > 1:
+        raise Ambiguous("has its day or its month first", "date_order", readings)
+    if order is not None and order not in readings:
+        raise Unreadable(f"is not a date with the {'day' if order == 'dmy' else 'month'} first")
+    return readings[order or next(iter(readings))]
+
+
+def _on_the_clock(iso: str, time_zone: Callable[[], str]) -> datetime:
+    text = re.sub(r"(\.\d{6})\d+", r"\1", iso.replace("UTC", "Z"))
+    if not re.search(r" .*[-+Z]", text):
+        return pa.scalar(text).cast(TIME).as_py()
+    return pc.local_timestamp(pa.scalar(text).cast(pa.timestamp("us", time_zone()))).as_py()
+
+
+def _number_readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes sense of it."""
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
+    text = _CURRENCY.sub("", text, count=1)
+    negative = _NEGATIVE.fullmatch(text)
+    digits = next(filter(None, negative.groups())) if negative else text.removeprefix("+")
+    readings = {}
+    for mark, pattern in _GROUPED.items():
+        if pattern.fullmatch(digits) and re.match(r"[.,]?\d", digits):
+            value = float(re.sub(rf"[^\d{mark}eE+-]", "", digits).replace(",", "."))
+            if math.isfinite(value):
+                readings[mark] = -value if negative else value
+    return readings
+
+
+def _readings_of_moment(cell: str) -> dict[str, str]:
+    match = _MOMENT.fullmatch(cell)
+    return _day_readings(match["day"]) if match else {}
+
+
+@lru_cache(maxsize=1 << 14)
+def _day_readings(text: str) -> dict[str, str]:
+    """The ISO date under each order of day and month that makes sense of the text."""
+    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", text):
+        year, month, day = filter(None, match.groups())
+        orders = dict.fromkeys(("dmy", "mdy"), (month, day))
+    elif match := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", text):
+        first, _, second, year = match.groups()
+        orders = {"dmy": (second, first), "mdy": (first, second)}
+    elif match := re.fullmatch(
+        r"(?:(\d\d?)[- ])?([a-z]{3})[a-z]*\.?(?: (\d\d?),?)?[- ](\d{4}|\d\d)", text.lower()
+    ):
+        before, name, after, year = match.groups()
+        if name not in _MONTHS or bool(before) == bool(after):
+            return {}
+        orders = dict.fromkeys(("dmy", "mdy"), (str(_MONTHS.index(name) + 1), before or after))
+    else:
+        return {}
+    full_year = int(year) + (0 if len(year) == 4 else 2000 if int(year) < 69 else 1900)
+    days = {order: _iso(full_year, int(month), int(day)) for order, (month, day) in orders.items()}
+    return {order: day for order, day in days.items() if day}
+
+
+def _iso(year: int, month: int, day: int) -> str | None:
+    try:
+        return date(year, month, day).isoformat()
+    except ValueError:
+        return None

@@ -1,0 +1,53 @@
+"""The Spark engine."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from sparkmine.engines.contract import Addressed
+from sparkmine.spark import cluster
+from sparkmine.spark.failures import plain_errors
+from sparkmine.spark.messages import SparkMessages
+
+
+class SparkEngine:
+    name = "spark"
+
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+
+    @property
+    def cores(self) -> int:
+        return self._capacity.cores
+
+    @property
+    def is_one_machine(self) -> bool:
+        return self._capacity.is_local
+
+    @property
+    def time_zone(self) -> str:
+        zone = cluster.setting(self.spark, "spark.sql.session.timeZone") or "UTC"
+        return zone[3:] if zone[:4] in ("GMT+", "GMT-", "UTC+", "UTC-") and ":" in zone else zone
+
+    def scatter(self, shares: Sequence[Sequence[Any]]) -> SparkMessages:
+        numbers = self.spark.range(len(shares), numPartitions=len(shares))
+        return SparkMessages(numbers, len(shares), partial(_members, shares))
+
+    @contextmanager
+    def running(self, phase: str) -> Iterator[None]:
+        with plain_errors(), cluster.described(self.spark, f"sparkmine: {phase}"):
+            yield
+
+    @cached_property
+    def _capacity(self) -> cluster.Capacity:
+        return cluster.capacity(self.spark)
+
+
+def _members(shares: Sequence[Sequence[Any]], batches: Iterator[pa.RecordBatch]) -> Addressed:
+    for batch in batches:
+        for number in batch["id"].to_pylist():
+            yield from enumerate(shares[number])

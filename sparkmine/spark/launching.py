@@ -1,0 +1,84 @@
+"""Start a JVM of our own, or say in one line why it did not start."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from sparkmine.errors import ResourceError
+from sparkmine.machine import cores
+from sparkmine.spark.local_settings import local_settings
+from sparkmine.spark.presence import reason_for_spark
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_CHATTER = re.compile(r"\s|$|WARNING|Picked up|Using Spark|Setting default|To adjust|\S+ \S+ (WARN|INFO) ")
+
+
+def session() -> "SparkSession":
+    """For a Python caller who gave none: the active one, the one that the environment names, or a local one."""
+    from pyspark.sql import SparkSession
+
+    if reason_for_spark() or SparkSession.getActiveSession():
+        return SparkSession.builder.getOrCreate()
+    return launch(default_settings(f"local[{cores()}]", ()), None)
+
+
+def default_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
+    settings = {
+        "spark.master": master,
+        "spark.app.name": "sparkmine",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    if master.startswith("local"):
+        os.environ["PYSPARK_PYTHON"] = sys.executable  # the one Python known to have sparkmine
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings |= local_settings(inputs)
+    return settings
+
+
+def launch(
+    settings: Mapping[str, str], log: IO[bytes] | None, meanwhile: Callable[[], object] = bool
+) -> "SparkSession":
+    """Start a JVM whose output, and that of its Python workers, goes to `log`."""
+    require_java()
+    from pyspark import SparkConf, SparkContext
+    from pyspark.java_gateway import launch_gateway
+    from pyspark.sql import SparkSession
+
+    conf = SparkConf().setAll(list(settings.items()))
+    meanwhile()
+    try:
+        gateway = launch_gateway(conf, {"stdout": log or sys.stderr, "stderr": log})
+        return SparkSession(SparkContext(conf=conf, gateway=gateway))
+    except Exception as error:
+        raise ResourceError(
+            f"Spark did not start: {_reason(error, log)}" + " (--verbose shows its log)" * bool(log)
+        ) from None
+
+
+def require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=Path(home, "bin") if home else None):
+        where = f"JAVA_HOME is {home}, which has no Java" if home else "Java is missing"
+        raise ResourceError(
+            f"{where}: install Java 17 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17`"
+            " or `winget install Microsoft.OpenJDK.17`), and put it on PATH or in JAVA_HOME"
+        )
+
+
+def _reason(error: Exception, log: IO[bytes] | None) -> str:
+    """The line that best says why: Java's exception, or else the JVM's first complaint."""
+    if cause := getattr(error, "java_exception", None):
+        return str(cause.getMessage()).partition("\n")[0]
+    if log is None:
+        return str(error)
+    log.seek(0)
+    lines = log.read().decode(errors="replace").splitlines()
+    if any("UnsupportedClassVersionError" in line for line in lines):
+        return "this Java is too old for this Spark; install Java 17"
+    return next((line for line in lines if not _CHATTER.match(line)), str(error))

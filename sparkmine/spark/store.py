@@ -1,0 +1,195 @@
+"""Files on any store that Spark reaches. pyarrow does not see Hadoop's credentials, so the JVM reads them."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial, reduce
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+
+from sparkmine import urls
+from sparkmine.engines.contract import Addressed, Engine
+from sparkmine.errors import InputError
+from sparkmine.kernels.columns import Column, text_buffers
+from sparkmine.passes.lines import run_bounds
+from sparkmine.reading.files import HADOOP_CODECS, Disk, File, identity, missing
+from sparkmine.reading.formats.documents import MOST_BYTES
+from sparkmine.reading.formats.text.window import is_wide
+from sparkmine.reading.options import InputOptions
+from sparkmine.reading.splits import Joined, Split
+from sparkmine.spark import cluster
+from sparkmine.spark.messages import SparkMessages
+from sparkmine.spark.tables import messages_of
+
+WHOLE_FILE_BYTES = 2**26  # the JVM holds several copies of a file that it hands over whole
+_LINE_BYTES = 64  # a guess, for asking for a head by its number of lines
+_FILTERS = {"pathglobfilter", "modifiedbefore", "modifiedafter"}
+_GLOB = re.compile(r"[*?\[\]{}\\]")
+_WHOLE = -1  # in place of a split's start
+_END = -1  # in place of its stop
+
+
+class SparkStore:
+    is_direct = False
+
+    def __init__(self, spark: SparkSession, options: InputOptions) -> None:
+        self._spark, self._options = spark, options
+
+    def list(self, paths: Sequence[str]) -> list[File]:
+        try:
+            frame = self.reader("binaryFile").load(list(map(self._glob, paths)))
+            sizes = dict(map(tuple, frame.select("_metadata.file_path", "length").collect()))
+        except AnalysisException as error:
+            if "PATH_NOT_FOUND" not in str(error):
+                raise
+            lost = [path for path in paths if urls.redact(path).lstrip("./") in str(error)]
+            raise missing(max(lost or paths, key=len)) from None
+        if not _FILTERS & set(map(str.lower, self._options.read_options)):  # a scan passes over empty files
+            known = set(map(identity, sizes))
+            sizes |= {uri: 0 for uri in frame.inputFiles() if identity(uri) not in known}
+        return sorted(File(uri, size) for uri, size in sizes.items())
+
+    def exists(self, uri: str) -> bool:
+        folder, name = uri.rsplit("/", 1)
+        pattern = f"{literal(folder)}/{name}"
+        with suppress(Exception):  # rights may end at the input's own folder
+            if cluster.is_connect(self._spark):
+                return bool(self.reader("binaryFile").load(pattern).schema)
+            path = self._jvm.org.apache.hadoop.fs.Path(pattern)
+            return bool(path.getFileSystem(self._hadoop_settings).globStatus(path))
+        return False
+
+    def head(self, file: File, size: int) -> tuple[bytes, bool]:
+        if not cluster.is_connect(self._spark):
+            data = self._first_bytes(file, size)
+            return data, len(data) < size
+        if is_wide(self._options.encoding):
+            return Disk().head(self.fetch(file), size)
+        # Of one split, and so of one task, the first rows are the first lines.
+        lines = self.reader("text").load(literal(file.uri)).where("_metadata.file_block_start = 0")
+        most = size // _LINE_BYTES
+        rows = lines.selectExpr("CAST(value AS BINARY)").coalesce(1).limit(most).collect()
+        data = b"".join(row[0] + b"\n" for row in rows)
+        return data, len(rows) < most and (
+            bool(file.compression) or len(data) + 2 * len(rows) + 3 >= file.size
+        )
+
+    def fetch(self, file: File) -> File:
+        if file.size > MOST_BYTES:
+            return file  # whoever reads it whole will refuse it
+        rows = self.reader("binaryFile").load(literal(file.uri)).select("content").collect()
+        return file._replace(content=b"".join(row[0] for row in rows))
+
+    def reader(self, format_name: str) -> DataFrameReader:
+        """It makes no columns of folders: the reader does that, in one way for all formats."""
+        reader = self._spark.read.format(format_name).options(**self._options.read_options)
+        return reader.option("recursiveFileLookup", True)
+
+    def splits(self, engine: Engine, files: Sequence[File], uncut: Collection[str]) -> SparkMessages:
+        """Small files come whole, and others as lines, which the JVM hands over far more slowly."""
+        wide = is_wide(self._options.encoding)
+        small = [
+            file
+            for file in files
+            if file.compression not in HADOOP_CODECS and (wide or file.size <= WHOLE_FILE_BYTES)
+        ]
+        large = [file for file in files if file.size and file not in set(small)]
+        cut = [file for file in large if file.uri not in uncut]
+        stop = f"coalesce(nullif(_metadata.file_block_start + _metadata.file_block_length, _metadata.file_size), {_END})"
+        frames = [self._pieces("binaryFile", small, "content", _WHOLE, _END)] if small else []
+        frames += [self._pieces("text", cut, "value", "_metadata.file_block_start", stop)] if cut else []
+        frames += [
+            self._pieces("text", [file], "value", 0, _END).coalesce(1) for file in large if file.uri in uncut
+        ]
+        known = {identity(file.uri): file for file in files}
+        return messages_of(reduce(lambda a, b: a.union(b), frames), engine, partial(_splits, known))
+
+    def _pieces(
+        self, format_name: str, files: Sequence[File], column: str, start: Any, stop: Any
+    ) -> DataFrame:
+        frame = self.reader(format_name).load([literal(file.uri) for file in files])
+        places = (f"CAST({start} AS LONG) AS start", f"CAST({stop} AS LONG) AS stop")
+        return frame.selectExpr(f"CAST({column} AS BINARY) AS data", "_metadata.file_path AS uri", *places)
+
+    def absolute(self, path: str) -> str:
+        """Spark would look for a relative path in the folder that its JVM started in."""
+        if urls.is_url(path) or not cluster.has_local_paths(self._spark):
+            return path
+        return os.path.abspath(path).replace(os.sep, "/")  # noqa: PTH100
+
+    def _glob(self, path: str) -> str:
+        """Spark takes every path as a glob, but a file really named `sales [2].csv` is meant as it is."""
+        whole = self.absolute(path)
+        return _GLOB.sub(r"\\\g<0>", whole) if os.path.exists(path) else whole  # noqa: PTH110
+
+    def _first_bytes(self, file: File, size: int) -> bytes:
+        hadoop, io = self._jvm.org.apache.hadoop, self._jvm.org.apache.commons.io
+        path = hadoop.fs.Path(unquote(file.uri))
+        stream = path.getFileSystem(self._hadoop_settings).open(path)
+        try:
+            codec = hadoop.io.compress.CompressionCodecFactory(self._hadoop_settings).getCodec(path)
+            if file.compression and codec is None:
+                raise InputError(
+                    f"cannot read {file.name}: this Spark cannot unpack {file.compression} files"
+                )
+            stream = codec.createInputStream(stream) if file.compression else stream
+            return bytes(io.IOUtils.toByteArray(io.input.BoundedInputStream(stream, size)))
+        finally:
+            stream.close()
+
+    @property
+    def _jvm(self) -> Any:
+        return self._spark._jvm
+
+    @cached_property
+    def _hadoop_settings(self) -> Any:
+        settings = self._spark._jsparkSession.sessionState().newHadoopConf()
+        for name, value in self._options.read_options.items():
+            settings.set(name, str(value))
+        return settings
+
+
+def literal(uri: str) -> str:
+    """A file that Spark listed, in the form in which Spark takes it back."""
+    return _GLOB.sub(r"\\\g<0>", unquote(uri))
+
+
+class _Place(NamedTuple):
+    uri: str
+    start: int
+    stop: int
+
+
+def _splits(files: Mapping[str, File], batches: Iterator[pa.RecordBatch]) -> Addressed:
+    for place, pieces in groupby(_by_place(batches), lambda pair: pair[0]):
+        file = files[identity(place.uri)]
+        if place.start == _WHOLE:
+            for _, contents in pieces:
+                file = file._replace(content=contents[0].as_buffer())
+                yield 0, Split(file, file.unpacked())
+        else:
+            stream = Joined(_with_line_ends(lines) for _, lines in pieces)
+            yield 0, Split(file, stream, place.start == 0, place.stop == _END, start=None)
+
+
+def _by_place(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[_Place, pa.Array]]:
+    for batch in filter(len, batches):
+        data, *place = batch.columns
+        bounds = np.array([0, len(batch)])
+        if any(column[0] != column[-1] for column in place) or pc.count_distinct(place[1]).as_py() > 1:
+            bounds = run_bounds(list(map(Column, place)))
+        for first, end in pairwise(bounds):
+            yield _Place(*(column[first].as_py() for column in place)), data[first:end]
+
+
+def _with_line_ends(lines: pa.Array) -> np.ndarray:
+    offsets, data = text_buffers(pc.binary_join_element_wise(lines.cast(pa.binary()), b"", b"\n"))
+    return data[offsets[0] : offsets[-1]]

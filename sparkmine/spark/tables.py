@@ -1,0 +1,162 @@
+"""A DataFrame as a table: a caller's, or any source that only the JVM can read."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from pyspark.errors import AnalysisException, ParseException
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from sparkmine import urls
+from sparkmine.advice import option
+from sparkmine.engines.contract import Addressed, Engine
+from sparkmine.errors import InputError
+from sparkmine.kernels.batching import batched
+from sparkmine.kernels.columns import Column as ArrowColumn
+from sparkmine.passes.lines import run_bounds
+from sparkmine.reading import arrow_types
+from sparkmine.reading.arrow_types import Schema
+from sparkmine.reading.options import InputOptions
+from sparkmine.reading.rows import Origin
+from sparkmine.reading.table import (
+    BATCH_CELLS,
+    SAMPLE_ROWS,
+    Request,
+    Table,
+    as_sample,
+    cells_in,
+    rows_of_tables,
+)
+from sparkmine.spark.frames import arrow_schema, to_table
+from sparkmine.spark.messages import SparkMessages
+
+if TYPE_CHECKING:
+    from sparkmine.reading.where.parts import Part
+
+_URI = "_uri"
+
+
+class FrameTable(Table):
+    """With `of_files`, the rows are those of files that the local engine could read, and mean the same."""
+
+    def __init__(self, frame: DataFrame, name: str, options: InputOptions, of_files: bool = False) -> None:
+        if frame.isStreaming:
+            raise InputError(f"{name} is a stream: mine each batch with foreachBatch")
+        self._frame, self.name, self.options, self._of_files = frame, name, options, of_files
+        self._fields = {field.name: field for field in frame.schema}
+        self.schema = schema_of_frame(frame)
+        self.hidden = frozenset(self.schema) - frozenset(self._fields)
+        self._samples: dict[str, list[str]] = {}
+
+    def sample(self, column: str) -> list[str]:
+        if column not in self._samples:  # one job serves all of a table's columns
+            names = self._atomic_columns if self.options.layout in (None, "table") else []
+            names = list(dict.fromkeys([column, *names]))
+            rows = to_table(self._selected(self._frame, names).limit(SAMPLE_ROWS))
+            cells = (
+                arrow_types.settled(each, self.schema[name])
+                for name, each in zip(names, rows.columns, strict=True)
+            )
+            self._samples |= dict(zip(names, map(as_sample, cells), strict=True))
+        return self._samples[column]
+
+    def applies(self, part: "Part") -> bool:
+        if not self._of_files:
+            return True
+        # The reader cleans text, takes NaN for no value, and reads either as numbers or times where needed.
+        kinds = [self.schema[name] for name in part.columns]
+        has_text = "'" in part.sql or '"' in part.sql or "current_" in part.sql.lower()
+        is_plain = all(
+            pa.types.is_temporal(kind) or (pa.types.is_integer(kind) and not has_text) for kind in kinds
+        )
+        return is_plain and part.tree is not None and not part.unknown and part.is_simple
+
+    def scan(self, request: Request) -> SparkMessages:
+        if request.in_order:
+            raise InputError(
+                f"{self.name} has no order of rows, so {option('fill_down')} cannot fill a basket key"
+            )
+        frame = reduce(partial(filtered, self.schema), (part.sql for part in request.pushed), self._frame)
+        frame = self._selected(
+            frame, request.columns, [F.col("_metadata.file_path").alias(_URI)] * self._of_files
+        )
+        wanted = {name: self.schema[name] for name in request.columns}
+        return messages_of(frame, request.engine, partial(_rows, self.origin(request), wanted))
+
+    @cached_property
+    def _atomic_columns(self) -> list[str]:
+        return [name for name in self._fields if arrow_types.is_atomic(self.schema[name])]
+
+    def _selected(self, frame: DataFrame, names: Sequence[str], more: Sequence[Column] = ()) -> DataFrame:
+        """The columns go by number, since `mapInArrow` trips on a dot."""
+        return frame.select(*(self._column(name).alias(f"_{at}") for at, name in enumerate(names)), *more)
+
+    def _column(self, path: str) -> Column:
+        root = arrow_types.root_of(path, list(self._fields))
+        if " collate " in (kind := self._fields[root].dataType.simpleString()):
+            raise InputError(
+                f"{root} is {kind}, but sparkmine compares text exactly: give it one spelling for each value,"
+                " as lower() does, and the collation UTF8_BINARY"
+            )
+        steps = path[len(root) :].split(".")[1:]
+        return reduce(lambda outer, inner: outer.getField(inner), steps, F.col(quoted(root)))
+
+
+def schema_of_frame(frame: DataFrame) -> Schema:
+    return arrow_types.schema_of(pa.schema(map(_arrow_field, frame.schema)))
+
+
+def messages_of(frame: DataFrame, engine: Engine, step: "partial[Addressed]") -> SparkMessages:
+    """What `step` makes of a frame's batches. A task has a fixed cost, so one machine has one for each core."""
+    if engine.is_one_machine:
+        return SparkMessages(frame.coalesce(engine.cores), engine.cores, step)
+    return SparkMessages(frame, None, step)
+
+
+def filtered(schema: Schema, frame: DataFrame, condition: str) -> DataFrame:
+    from sparkmine.reading.where.parts import wrong_condition
+
+    try:
+        kept = frame.filter(condition)
+        _ = kept.selectExpr("1").schema  # Spark Connect checks nothing until asked
+    except (AnalysisException, ParseException) as error:
+        cause = str(error).strip().partition("\n")[0].partition(" Did you mean")[0].partition(" SQLSTATE")[0]
+        raise wrong_condition(cause, schema) from None
+    return kept
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _arrow_field(field: T.StructField) -> pa.Field:
+    try:
+        return arrow_schema(T.StructType([T.StructField(field.name, field.dataType)]))[0]
+    except TypeError:  # Arrow has no such type, which matters only if the column is used
+        return pa.field(field.name, pa.struct([]))
+
+
+def _rows(origin: Origin, wanted: Schema, batches: Iterator[pa.RecordBatch]) -> Addressed:
+    for uri, own in groupby(_by_file(batches), lambda pair: pair[0]):
+        tables = (
+            pa.Table.from_batches(some).select(range(len(wanted))).rename_columns(list(wanted))
+            for some in batched((batch for _, batch in own), cells_in, BATCH_CELLS // 2)
+        )
+        place = origin if uri is None else origin._replace(name=urls.shown(uri), uri=uri)
+        yield from rows_of_tables(place, wanted, tables)
+
+
+def _by_file(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str | None, pa.RecordBatch]]:
+    for batch in filter(len, batches):
+        if _URI not in batch.schema.names:
+            yield None, batch
+            continue
+        uris = batch[_URI]
+        bounds = np.array([0, len(batch)]) if uris[0] == uris[-1] else run_bounds([ArrowColumn(uris)])
+        for start, stop in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+            yield uris[start].as_py(), batch[start:stop]
