@@ -37,6 +37,8 @@ def write_rules(spark: SparkSession, name: str, rules: pa.Table, as_of: datetime
             dated.limit(0).write.partitionBy(AS_OF).mode("ignore").saveAsTable(table)
         order = _fitting_columns(spark, name, dated)
         _replace_day(spark, table, day, frame.select(*map(quoted, order)))
+        if not len(rules):
+            _clear_day(spark, table, day)
 
 
 def sql_name(name: str) -> str:
@@ -100,13 +102,20 @@ def _fitting_columns(spark: SparkSession, name: str, dated: DataFrame) -> list[s
 
 
 def _replace_day(spark: SparkSession, table: str, day: datetime.date, rows: DataFrame) -> None:
-    """A named partition is replaced even by no rows, in every format and whatever the overwrite mode."""
+    """Naming the partition spares the other dates in every format, whatever the session's overwrite mode."""
     view = f"sparkmine_{uuid.uuid4().hex}"
     rows.createTempView(view)
     try:
         spark.sql(f"INSERT OVERWRITE TABLE {table} PARTITION ({AS_OF} = '{day}') SELECT * FROM {view}")
     finally:
         spark.catalog.dropTempView(view)
+
+
+def _clear_day(spark: SparkSession, table: str, day: datetime.date) -> None:
+    """In the dynamic overwrite mode, no rows replace nothing in Iceberg. Plain files have no DELETE."""
+    of_day = f"{AS_OF} = DATE '{day}'"
+    if spark.table(table).where(of_day).take(1):
+        spark.sql(f"DELETE FROM {table} WHERE {of_day}")
 
 
 @contextmanager
