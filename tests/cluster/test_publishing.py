@@ -151,7 +151,9 @@ def test_s3_pyarrow_with_rights_limited_to_a_prefix(saved, unique, monkeypatch):
 
 def test_s3a_with_rights_limited_to_a_prefix(session, saved, unique):
     limited = session.newSession()
-    for key, value in (s3.s3a_keys("team") | {"fs.s3a.impl.disable.cache": "true"}).items():
+    # SeaweedFS grants the request that deletes many objects only for a whole bucket.
+    settings = {"fs.s3a.impl.disable.cache": "true", "fs.s3a.multiobjectdelete.enable": "false"}
+    for key, value in (s3.s3a_keys("team") | settings).items():
         limited.conf.set(key, value)
     url = f"{STORES['s3']}/team/{unique}/out"
 

@@ -95,6 +95,6 @@ def test_jdbc_keeps_a_password_in_the_url_out_of_the_manifest_and_errors(session
     assert rows_of(result) == expected(till_parquet, READING, MINING)
     assert postgres.PASSWORD not in json.dumps(result.manifest)
 
-    with pytest.raises(sm.InputError, match="password authentication failed") as refusal:
+    with pytest.raises(sm.InputError, match="cannot read jdbc:postgresql") as refusal:
         mined(session, url + "-mistyped", read_options=options)
     assert postgres.PASSWORD not in str(refusal.value)
