@@ -4,17 +4,11 @@ import sparkmine as sm
 
 
 def expected(path, reading, mining):
-    return rows_of(sm.mine(sm.read_baskets(_dev(), str(path), **reading), **mining))
+    return rows_of(sm.mine(sm.read_baskets(str(path), **reading), **mining))
 
 
 def load_without_spark(path):
-    return sm.load(None, str(path))
-
-
-def _dev():
-    from pyspark.sql import SparkSession
-
-    return SparkSession.active()
+    return sm.load(str(path))
 
 
 def rows_of(result):
