@@ -1,9 +1,13 @@
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from sparkmine.cli import job
+from tests.made_up import run
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -41,6 +45,19 @@ def spark(tmp_path_factory):
     session = builder.config("spark.sql.shuffle.partitions", "2").getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture(params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+def session(request):
+    """What `read_baskets` takes first to run on each engine."""
+    return request.getfixturevalue("spark") if request.param == "spark" else None
+
+
+@pytest.fixture
+def command(session, capsys, monkeypatch):
+    """Runs a command that reads baskets, on each engine. It gives the exit status and both outputs."""
+    monkeypatch.setattr(job, "spark_session", lambda *_: nullcontext(session))
+    return lambda *words: run(capsys, *words, "--engine", "spark" if session else "local")
 
 
 @pytest.fixture(scope="session")

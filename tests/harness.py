@@ -1,64 +1,51 @@
-"""Runs the real passes with no JVM: a stand-in for Spark keeps their messages in a list for each task."""
+"""Runs the product on the local engine, with its work cut as finely as a large input's would be."""
 
-import pickle
-from contextlib import nullcontext
+import warnings
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pyarrow as pa
 
-from sparkmine.kernels.taxonomy import Taxonomy
-from sparkmine.mining.items import listed_items
-from sparkmine.mining.job import Job
+import sparkmine as sm
+from sparkmine import api, machine
+from sparkmine.inputs import baskets_of
+from sparkmine.mining.encoding import encode
 from sparkmine.options import Options
-from sparkmine.passes.dataset import dataset_of
-from sparkmine.passes.encode import Encoder
-from sparkmine.passes.phases import Phases
-from sparkmine.passes.totals import RunningTotal
+from sparkmine.passes import encode as encode_pass
+from sparkmine.passes import lines
+from sparkmine.reading import splits, table
+from sparkmine.reading.formats.text import window
+from sparkmine.reading.lookups import Lookups
 
 
-def shipped(value):
-    return pickle.loads(pickle.dumps(value, protocol=5))
-
-
-@dataclass
-class ListMessages:
-    by_task: list
-
-    def map(self, step):
-        return ListMessages([shipped(list(shipped(step)(each for _, each in task))) for task in self.by_task])
-
-    def map_all(self, steps):
-        return ListMessages([self.routed_to_one().map(step).by_task[0] for step in steps])
-
-    def routed_to_one(self):
-        return ListMessages([[pair for task in self.by_task for pair in task]])
-
-    def at(self, address):
-        return ListMessages([[pair for pair in task if pair[0] == address] for task in self.by_task])
-
-    def routed(self, tasks):
-        return ListMessages([self.routed_to_one().at(task).by_task[0] for task in range(tasks)])
-
-    def spread(self, tasks):
-        return ListMessages([self.routed_to_one().by_task[0][task::tasks] for task in range(tasks)])
-
-    def within(self, tasks):
-        return self
-
-    def collect(self):
-        return [each for task in self.by_task for _, each in task]
-
-    def total(self, each_bytes=1):
-        return RunningTotal(self.collect()).value()
-
-    def kept(self, scratch_dir):
-        return nullcontext(self)
+@contextmanager
+def in_pieces(cells=8, cores=2):
+    """Batches, blocks and buckets of about so many cells, so that every task has several of each."""
+    sizes = [
+        (table, "BATCH_CELLS", cells),
+        (table, "_LEAST_TASK_BYTES", 1),
+        (encode_pass, "_BLOCK_ENTRIES", cells),
+        (lines, "_BUCKET_LINES", cells),
+        (lines, "_MESSAGE_LINES", 1),
+        (splits, "_LEAST_TASK_BYTES", 160),
+        (window, "_WINDOW_BYTES", 4 * cells),
+        (machine, "cores", lambda: cores),
+    ]
+    with ExitStack() as stack:
+        for module, name, value in sizes:
+            stack.enter_context(patch.object(module, name, value))
+        yield
 
 
 @dataclass
 class Answer:
     tables: dict
     manifest: dict
+
+    @classmethod
+    def of(cls, result):
+        return cls({name: result.table(name) for name in result.tables}, result.manifest)
 
     @property
     def itemsets(self):
@@ -85,32 +72,37 @@ def rules_of(rows):
     return found
 
 
-def encoded(baskets, *, files=1, cores=2, groups=None, taxonomy=None):
-    """A context with the baskets as a dataset. Baskets may be strings, whose letters are the items."""
+def table_of(baskets, groups=None):
+    """Baskets may be strings, whose letters are the items."""
     if not isinstance(baskets, pa.Array):
         baskets = pa.array([each if each is None else list(each) for each in baskets])
         if baskets.type in (pa.null(), pa.list_(pa.null())):
             baskets = pa.array(baskets.to_pylist(), pa.list_(pa.string()))
-    table = pa.table({"items": baskets} | ({} if groups is None else {"store": pa.array(groups, pa.int64())}))
-    encoder = Encoder(baskets.type.value_type, table.schema.remove(0), taxonomy=taxonomy)
-    cuts = [len(table) * k // files for k in range(files + 1)]
-    pieces = (table.take(pa.array(range(cuts[k], cuts[k + 1]), pa.int64())) for k in range(files))
-    messages = ListMessages([list(encoder(iter(piece.to_batches()))) for piece in pieces])
-    return dataset_of(messages, encoder.nothing(), cores, None, Phases())
+    return pa.table({"items": baskets} | ({} if groups is None else {"store": pa.array(groups, pa.int64())}))
 
 
-def mine(baskets, *, files=1, cores=2, groups=None, taxonomy=(), **given):
-    options = Options.of(given | ({} if groups is None else {"group_by": "store"}))
-    hierarchy = None
-    if taxonomy:
-        edges = pa.table(list(map(list, zip(*taxonomy, strict=True))), names=["item", "parent"])
-        hierarchy = Taxonomy.of(edges, listed_items(options.exclude, edges["item"].type))
-    with encoded(baskets, files=files, cores=cores, groups=groups, taxonomy=hierarchy) as data:
-        job = Job(data, options, hierarchy)
-        tables = job.tables()
-        return Answer(
-            tables, job.manifest(tables) | {"totals": data.tally.totals, "warnings": job.warnings()}
-        )
+def edges(pairs):
+    return pa.table(list(map(list, zip(*pairs, strict=True))), names=["item", "parent"]) if pairs else None
+
+
+@contextmanager
+def encoded(baskets, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        with encode(baskets_of(table_of(baskets)), Options(**options), Lookups()) as found:
+            yield found
+
+
+def mine(baskets, *, cells=2**20, cores=2, groups=None, taxonomy=(), **given):
+    """Warnings stay in the manifest. No thresholds are advised, which would be a second run."""
+    given |= {} if groups is None else {"group_by": "store"}
+    with (
+        in_pieces(cells, cores),
+        warnings.catch_warnings(),
+        patch.object(api, "threshold_advice", lambda _: []),
+    ):
+        warnings.simplefilter("ignore")
+        return Answer.of(sm.mine(table_of(baskets, groups), taxonomy=edges(taxonomy), **given))
 
 
 def sets(text):

@@ -1,9 +1,12 @@
 """Results put together by hand, so that whatever uses rules can be tested with no miner and no JVM."""
 
+from functools import partial
+
 import pyarrow as pa
 
 from sparkmine.cli import main
 from sparkmine.result import Result
+from sparkmine.spark.frames import to_frame
 
 BASKETS = 1000
 
@@ -44,7 +47,8 @@ def result_of(rules, kind=None, groups=None, names=None, taxonomy=None, spark=No
         pairs = [{"item": item, "parent": parent} for item, parent in taxonomy]
         tables["taxonomy"] = pa.Table.from_pylist(pairs, pa.schema({"item": kind, "parent": kind}))
     counts = {"baskets": BASKETS, "min_count": 1, "itemsets": len(table), "rules": len(table)}
-    return Result(spark, {**counts, "options": {"group_by": list(groups)}, **manifest}, tables)
+    as_frame = partial(to_frame, spark) if spark else pa.table
+    return Result({**counts, "options": {"group_by": list(groups)}, **manifest}, tables, as_frame, spark)
 
 
 def saved(folder, *arguments, **keywords):

@@ -96,7 +96,7 @@ def mine(baskets, *, min_count=None, top_k=None, itemsets="all", rules="all", ta
 
     def is_wanted(x):
         lists = (options.get("containing"), options.get("consequent"))
-        return len(x) <= (options.get("max_length") or len(x)) and all(
+        return options.get("min_length", 1) <= len(x) <= (options.get("max_length") or len(x)) and all(
             x & set(each) for each in lists if each
         )
 
@@ -121,6 +121,7 @@ def mine(baskets, *, min_count=None, top_k=None, itemsets="all", rules="all", ta
         tests = 2 ** (size - 1) * comb(n_items, size) * (2 ** (size - 1) - 1)
         return (
             is_wanted(left | right)
+            and left <= set(options.get("antecedent") or left)
             and right <= set(options.get("consequent") or right)
             and both / n_left >= options.get("min_confidence", 0.5)
             and both * n / (n_left * n_right) >= (options.get("min_lift") or 0)

@@ -4,12 +4,11 @@ import re
 import shlex
 import shutil
 from contextlib import nullcontext
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from sparkmine.cli import main
+from sparkmine.cli import job, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,10 +30,7 @@ def test_examples(page, spark, tmp_path, monkeypatch):
     for folder in ("examples", "conf"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
-    for command in ("mine", "profile", "compare"):
-        monkeypatch.setattr(
-            import_module(f"sparkmine.cli.commands.{command}"), "spark_session", lambda *_: nullcontext(spark)
-        )
+    monkeypatch.setattr(job, "spark_session", lambda *_: nullcontext(spark))
     names = {"spark": spark}
     for example in examples(page):
         if isinstance(example, str):

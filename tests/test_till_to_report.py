@@ -6,7 +6,7 @@ import pytest
 import sparkmine as sm
 from sparkmine.spark.cluster import is_connect
 from tests.made_up import run
-from tests.test_report import content_of
+from tests.report.results import content_of
 
 COLUMNS = {"basket_col": "receipt", "item_col": "sku", "name_col": "name", "quantity_col": "qty"}
 PRODUCTS = {"T1": "GREEN  TEA", "B2": "BUN", "POST": "POSTAGE", "DOT": "Postage"}

@@ -19,7 +19,7 @@ Held = list[tuple[int, Any]]
 
 @dataclass(frozen=True)
 class LocalEngine:
-    cores: int = field(default_factory=machine.cores)
+    cores: int = field(default_factory=lambda: machine.cores())
 
     name = "local"
     is_one_machine = True

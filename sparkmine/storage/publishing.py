@@ -94,7 +94,7 @@ def publish(
 
 def check_has_baskets(manifest: Manifest, place: str) -> None:
     """A feed that is late must not erase last week's rules."""
-    if not manifest["baskets"] and manifest["options"].get("min_baskets") != 0:
+    if manifest.get("baskets") == 0 and manifest["options"].get("min_baskets") != 0:
         raise InputError(
             f"there are no baskets, so {place} stays as it is: is the input late, or has a filter left none?"
             f" To publish an empty result, mine with {setting(min_baskets=0)}"

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkmine.errors import OptionError
 from sparkmine.analysis.bundles import bundles
+from sparkmine.errors import OptionError
 from tests import oracle
 from tests.made_up import result_of, rule, run
 from tests.report.results import Made

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkmine as sm
-from sparkmine.storage.catalog import write_rules
+from sparkmine.spark.catalog import write_rules
 from tests.cluster.answers import expected, rows_of
 from tests.cluster.stack.hadoop import HDFS
 from tests.cluster.till import MINING, READING, TILL, mined, till_rows

@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.deployment.tools import DRIVERS, SPARK_SUBMIT, run, started
-from tests.test_publishing import assert_tidy, files_in, mark_in, result_of
+from tests.storage.test_publishing import assert_tidy, files_in, mark_in, result_of
 
 pytestmark = pytest.mark.slow
 
 SAVE = """
 import sys, pyarrow as pa, sparkmine as sm
 table = pa.table({"mark": [sys.argv[1]] * 50_000, "row": range(50_000)})
-result = sm.Result(None, {"mark": sys.argv[1]}, {"itemsets": table.slice(0, 1), "rules": table})
+result = sm.Result({"mark": sys.argv[1]}, {"itemsets": table.slice(0, 1), "rules": table})
 """
 
 

@@ -24,7 +24,7 @@ location = locate(folder, spark)
 
 def save(mark):
     table = pa.table({"mark": [mark]})
-    sm.Result(spark, {"mark": mark}, {"itemsets": table, "rules": table}).save(folder, overwrite=True)
+    sm.Result({"mark": mark}, {"itemsets": table, "rules": table}, spark=spark).save(folder, overwrite=True)
 
 
 def die_before_change(fatal):

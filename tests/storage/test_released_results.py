@@ -1,4 +1,4 @@
-"""Each folder in tests/saved is a result of the example till, as the version in its name saved it."""
+"""Each folder in `saved` is a result of the example till, as the version in its name saved it."""
 
 import json
 from pathlib import Path
@@ -11,11 +11,13 @@ from tests.made_up import run
 
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("saved/*")), ids=lambda path: path.name)
 def test_a_released_result_opens_whole(folder, tmp_path, capsys):
-    result = sm.load(None, folder)
+    result = sm.load(folder)
     assert result.manifest == json.loads((folder / "manifest.json").read_text())
     sizes = {name: len(result.table(name)) for name in result.tables}
     assert sizes == {"itemsets": 39, "rules": 19, "groups": 3, "taxonomy": 63}
 
-    (best,) = sm.Recommender.load(folder).recommend(["dairy"], k=1, group="Harbour")
+    (best,) = sm.Recommender.load(folder, min_lift=0, categories=True).recommend(
+        ["dairy"], k=1, group="Harbour"
+    )
     assert (best.item, round(best.confidence, 3)) == ("groceries", 0.503)
     assert run(capsys, "report", folder, "--output", tmp_path / "report.html")[0] == 0

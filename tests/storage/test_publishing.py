@@ -24,7 +24,7 @@ AWKWARD = ["007", "7", "a,b", '12" pie', "NA", "é", "=1+1", "<b>"]
 def result_of(mark, tables=("itemsets", "rules"), spark=None, **manifest):
     """A result that carries `mark` in its manifest and in each table."""
     table = pa.table({"items": [AWKWARD], "mark": [mark]})
-    return sm.Result(spark, {"mark": mark, **manifest}, dict.fromkeys(tables, table))
+    return sm.Result({"mark": mark, **manifest}, dict.fromkeys(tables, table), spark=spark)
 
 
 def mark_in(folder, spark=None):

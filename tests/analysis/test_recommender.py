@@ -177,6 +177,6 @@ def test_the_command_finds_the_category_of_a_named_item_that_is_in_no_rule(tmp_p
     made = result_of([rule(["drinks"], ["7"])], names={"7": "Crisps"}, taxonomy=[("1", "drinks")])
     tables = {name: made.table(name) for name in made.tables}
     tables["taxonomy"] = tables["taxonomy"].append_column("name", [["Cola"]])
-    sm.Result(None, made.manifest, tables).save(tmp_path / "result")
+    sm.Result(made.manifest, tables).save(tmp_path / "result")
     status, out, err = run(capsys, "recommend", tmp_path / "result", "--item", "Cola", "--json")
     assert (status, [found["name"] for found in json.loads(out)], err) == (0, ["Crisps"], "")

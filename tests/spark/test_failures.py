@@ -8,7 +8,7 @@ import pytest
 import sparkmine as sm
 from sparkmine.spark import cluster
 from sparkmine.spark.failures import plain_errors
-from sparkmine.storage.scratch import scratch_folder
+from sparkmine.spark.scratch import scratch_folder
 
 
 def test_a_cut_gzip_file_is_a_one_line_error(spark, tmp_path):

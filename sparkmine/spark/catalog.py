@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 
 from sparkmine.errors import InputError, OptionError, SparkmineError
 from sparkmine.rules.columns import NAMES_OF, SIDES
-from sparkmine.spark.columns import quoted
+from sparkmine.spark.tables import quoted
 from sparkmine.spark.frames import to_frame
 from sparkmine.urls import is_url, scrub
 

@@ -13,7 +13,6 @@ from sparkmine.kernels.fptree import FPTree
 from sparkmine.kernels.miners import MINERS, apriori, close
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Sets
-from sparkmine.mining import finish
 from tests.harness import arrows, mine, sets
 
 P = ["ACD", "BCE", "ABCE", "BE", "ABCE"]  # Pasquier, Bastide, Taouil and Lakhal
@@ -49,7 +48,7 @@ def how(request):
     ],
 )
 def test_itemsets(baskets, options, expected, how):
-    assert mine(baskets, files=2, **options, **how).itemsets == sets(expected)
+    assert mine(baskets, cells=2, **options, **how).itemsets == sets(expected)
 
 
 def test_the_papers_counts(how):
@@ -106,7 +105,7 @@ def test_long_baskets(how):
     with pytest.raises(TooManyResults, match=r"20,000,000 itemsets.*min_support.*max_length.*closed"):
         mine([range(30)], min_count=1, **how)
     assert len(mine(2 * [range(12)], min_count=2, rules="none", **how).itemsets) == 4095
-    assert mine(1000 * [[0]] + [range(1, 41)], files=3, min_support=0.01, **how).itemsets == {
+    assert mine(1000 * [[0]] + [range(1, 41)], cells=3, min_support=0.01, **how).itemsets == {
         frozenset([0]): 1000
     }
 
@@ -143,7 +142,7 @@ def test_many_rare_items(how):
     ],
 )
 def test_items_stay_distinct_and_sorted(items):
-    found = mine(2 * [items], files=2, min_count=2, itemsets="closed", rules="none")
+    found = mine(2 * [items], cells=2, min_count=2, itemsets="closed", rules="none")
     assert found.tables["itemsets"]["items"].to_pylist() == [sorted(items)]
 
 

@@ -3,20 +3,20 @@
 import dataclasses
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
-from sparkmine.cli import COMMANDS, display, machine, main
+from sparkmine import machine
+from sparkmine.cli import COMMANDS, display, main
 from sparkmine.cli.commands import mine
 from sparkmine.cli.flags.mining import options_of
 from sparkmine.options import Options
 from sparkmine.storage.saved import open_saved
-from tests.test_publishing import files_in, result_of
+from tests.storage.test_publishing import files_in, result_of
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -41,8 +41,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def mine_on_spark(spark, sparkmine, monkeypatch):
-    monkeypatch.setattr(mine, "spark_session", lambda *_: nullcontext(spark))
+def run_mine(sparkmine):
     return lambda *arguments: sparkmine("mine", *arguments)
 
 
@@ -53,6 +52,7 @@ def flags_of(*arguments):
 def test_help_needs_neither_pyspark_nor_numba():
     script = f"""
 import sys
+from sparkmine import machine
 from sparkmine.cli import cli
 for command in [[], *([name] for name in {list(COMMANDS)})]:
     cli.main([*command, "--help"], standalone_mode=False)
@@ -95,10 +95,13 @@ def test_flags_win_over_the_settings_file(folder):
         ("", "no input"),
         ("missing.csv -o out", "no such file or folder: missing.csv"),
         ("b.csv --taxonomy missing.csv", "no such file or folder: missing.csv"),
-        ("b.csv -o out --min-support 5", "min_support must be above 0 and at most 1"),
+        ("b.csv -o out --min-support 5", "--min-support must be above 0 and at most 1"),
         ("b.csv --min-support lots", "--min-support"),
         ("b.csv --max-consequent any", "neither a whole number nor 'all'"),
         ("b.csv --min-suport 0.1", "--min-support"),
+        ("b.csv --max-lift 2", "no such option --max-lift\n"),
+        ("b.csv --engine local --master yarn", "--master is for Spark"),
+        ("b.csv --bins age", "--bins takes one number"),
         ("b.csv --measures lyft", "unknown measure 'lyft'"),
         ("b.csv --conf nonsense", "KEY=VALUE"),
         ("b.csv -o result", "already holds a result"),
@@ -132,7 +135,7 @@ def test_a_wrong_call_is_one_line_before_spark_starts(sparkmine, folder, argumen
 
 
 def test_missing_java_is_one_line_that_says_how_to_install_it(sparkmine, folder):
-    status, out, err = sparkmine("mine", "b.csv", "--output", "new/out")
+    status, out, err = sparkmine("mine", "b.csv", "--output", "new/out", "--engine", "spark", "--quiet")
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert "install Java 17" in err
     assert not (folder / "new").exists()
@@ -158,7 +161,7 @@ def test_local_spark_keeps_to_a_containers_limits(tmp_path, monkeypatch, limits)
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
-    assert (machine.cores(), machine.memory()) == (1, 2**30)
+    assert (machine.cores.__wrapped__(), machine.memory.__wrapped__()) == (1, 2**30)
 
 
 def test_items_are_shown_as_text_and_by_name(capsys):
@@ -170,11 +173,11 @@ def test_items_are_shown_as_text_and_by_name(capsys):
     assert rows == [r"2024 [bold]x[/], :pizza:, a\nb\x1b[2J 12,345 50.0%", "(none) milk, 2 1 0.0012%"]
 
 
-def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(mine_on_spark, tmp_path):
+def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(run_mine, tmp_path):
     (tmp_path / "till.csv").write_text("receipt,sku\n1,m\n1,e\n2,m\n2,e\n3,m\n4,j\n,m\n")
     (tmp_path / "names.csv").write_text("item,name\nm,milk\ne,eggs\n")
     flags = ["--basket-col", "receipt", "--item-col", "sku", "--item-names", tmp_path / "names.csv"]
-    status, out, err = mine_on_spark(tmp_path / "till.csv", *flags, "--min-count", 2, "-o", tmp_path / "out")
+    status, out, err = run_mine(tmp_path / "till.csv", *flags, "--min-count", 2, "-o", tmp_path / "out")
 
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert status == 0 and "encode" in err
@@ -187,42 +190,40 @@ def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(mine_on_sp
     assert open_saved(tmp_path / "out").manifest["rules"] == 2
 
 
-def test_the_summary_gives_each_group_its_share(mine_on_spark, tmp_path):
+def test_the_summary_gives_each_group_its_share(run_mine, tmp_path):
     rows = [("a", "x,y")] * 3 + [("a", "p,q")] * 2 + [("b", "x,y")] * 2 + [("c", "x,y")]
     (tmp_path / "b.csv").write_text("\n".join(["shop;items", *map(";".join, rows)]))
     flags = ["--items-col", "items", "--group-by", "shop", "--min-count", 2, "--top", 2]
-    lines = [" ".join(line.split()) for line in mine_on_spark(tmp_path / "b.csv", *flags)[1].splitlines()]
+    lines = [" ".join(line.split()) for line in run_mine(tmp_path / "b.csv", *flags)[1].splitlines()]
     assert {"The 3 groups, largest first; 1 gave no rules:", "a 5 2 4", "b 2 2 2", "c 1 2 0"} < set(lines)
     assert [(line[0], line[-4:]) for line in lines[-2:]] == [("a", "2.50"), ("b", "1.00")]
 
 
-def test_a_refusal_gives_its_remedies_as_flags(mine_on_spark, tmp_path):
+def test_a_refusal_gives_its_remedies_as_flags(run_mine, tmp_path):
     (tmp_path / "b.csv").write_text("a,b,c\na,b,c\na\n")
-    status, _, err = mine_on_spark(tmp_path / "b.csv", "--max-results", 2, "--quiet")
+    status, _, err = run_mine(tmp_path / "b.csv", "--max-results", 2, "--quiet")
     assert status == 2
-    assert "raise --min-support or --min-count, set --max-length, ask for --itemsets 'closed'" in err
+    assert "raise --min-support or --min-count, set --max-length, ask for --itemsets closed" in err
 
 
-def test_with_nothing_frequent_the_summary_names_the_highest_support(mine_on_spark, tmp_path):
+def test_with_nothing_frequent_the_summary_names_the_highest_support(run_mine, tmp_path):
     (tmp_path / "b.csv").write_text("a,b\na\nc\nd\n")
-    status, out, err = mine_on_spark(tmp_path / "b.csv", "--min-support", 0.9, "--quiet")
+    status, out, err = run_mine(tmp_path / "b.csv", "--min-support", 0.9, "--quiet")
     assert (status, err) == (0, "")
     assert "The highest support is 50.0%: a, in 2 baskets" in out
 
 
-def test_a_wrong_column_is_one_line_and_writes_nothing(mine_on_spark, tmp_path):
+def test_a_wrong_column_is_one_line_and_writes_nothing(run_mine, tmp_path):
     till = ROOT / "examples" / "till.csv"
-    status, out, err = mine_on_spark(
-        till, "--basket-col", "bill", "--item-col", "sku", "-o", tmp_path / "out"
-    )
+    status, out, err = run_mine(till, "--basket-col", "bill", "--item-col", "sku", "-o", tmp_path / "out")
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "bill" in err and "receipt" in err
     assert files_in(tmp_path) == {}
 
 
-def test_the_example_settings_mine_each_store_across_a_taxonomy(mine_on_spark, monkeypatch):
+def test_the_example_settings_mine_each_store_across_a_taxonomy(run_mine, monkeypatch):
     monkeypatch.chdir(ROOT)
-    status, out, _ = mine_on_spark(
+    status, out, _ = run_mine(
         *("--config", "conf/example.toml", "--taxonomy", ROOT / "examples" / "taxonomy.csv"),
         *("--containing", "dairy", "--max-length", 2, "--top", 1000),
     )

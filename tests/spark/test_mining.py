@@ -10,9 +10,9 @@ from pyspark import TaskContext
 from pyspark.sql import functions as F
 
 import sparkmine as sm
-from sparkmine.passes import messages
-from sparkmine.passes import mine as mine_pass
-from sparkmine.spark import cluster
+from sparkmine.passes import chunking
+from sparkmine.spark import cluster, messages
+from sparkmine.spark.engine import SparkEngine
 from tests import oracle
 from tests.harness import itemsets_of, rules_of, sets
 
@@ -31,7 +31,10 @@ def answer(result):
 
 
 def cached(spark):
-    return None if "connect" in type(spark).__module__ else spark.sparkContext._jsc.getPersistentRDDs().size()
+    """What a run could leave behind: cached blocks or, under Spark Connect, the views that it names them by."""
+    if cluster.is_connect(spark):
+        return spark.catalog.listTables()
+    return spark.sparkContext._jsc.getPersistentRDDs().size()
 
 
 def test_a_default_run_gives_dataframes_and_leaves_spark_as_it_was(spark):
@@ -50,7 +53,7 @@ def test_a_cluster_shuffles_chunks_and_adds_up_in_tiers(spark, how):
     with (
         patch.object(cluster, "capacity", return_value=cluster.Capacity(3, is_local=False)),
         patch.object(messages, "_FAN_IN", 2),
-        patch.object(mine_pass, "_REREAD_TASKS", 0),
+        patch.object(chunking, "_REREAD_TASKS", 0),
     ):
         result = sm.mine(frame(spark, BASKETS), min_count=5, itemsets="closed", **how)
     assert answer(result) == oracle.mine(BASKETS, min_count=5, itemsets="closed")
@@ -66,20 +69,23 @@ def test_steps_that_read_every_message_run_in_tasks_of_their_own(spark):
     def report(received):
         yield 0, (TaskContext.get().partitionId(), sum(received))
 
-    sent = messages.Messages.written(
-        spark.range(0, 2, 1, 2), lambda batches: ((0, len(each)) for each in batches), 2
-    )
-    assert sorted(sent.map_all([report, report]).collect()) == [(0, 2), (1, 2)]
+    assert sorted(SparkEngine(spark).scatter([[1], [1]]).map_all([report, report]).collect()) == [
+        (0, 2),
+        (1, 2),
+    ]
 
 
-def test_scratch_dir_stands_in_for_a_cache_that_is_refused(spark, tmp_path):
-    baskets = frame(spark, BASKETS)
-    with patch.object(type(baskets), "persist", side_effect=RuntimeError("not supported")):
-        with pytest.raises(sm.OptionError, match="scratch_dir"):
-            sm.mine(baskets)
+def test_a_cache_that_is_refused_is_done_without_or_replaced_by_a_folder(spark, tmp_path):
+    baskets, expected = frame(spark, BASKETS), oracle.mine(BASKETS, min_count=5)
+    with patch.object(type(baskets), "persist", side_effect=RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")):
+        with pytest.warns(UserWarning, match="scratch_dir"):
+            assert answer(sm.mine(baskets, min_count=5)) == expected
         result = sm.mine(baskets, min_count=5, partitions=2, scratch_dir=tmp_path)
-    assert answer(result) == oracle.mine(BASKETS, min_count=5)
+        assert answer(result) == expected
+        assert result.evaluate(baskets, scratch_dir=tmp_path).count() == len(expected[1])
     assert list(tmp_path.iterdir()) == []
+    with patch.object(type(baskets), "persist", side_effect=KeyError("other")), pytest.raises(KeyError):
+        sm.mine(baskets)
 
 
 def test_a_source_that_changes_is_read_once_or_refused(spark):
@@ -148,12 +154,12 @@ def test_a_refusal_releases_the_cache(spark):
     ("options", "message"),
     [
         ({"items_col": "basket"}, "no column 'basket'; its columns are items, n, nested"),
-        ({"items_col": "n"}, "column n is int, not an array"),
-        ({"items_col": "nested"}, "column nested is array<array<int>>, not an array of strings"),
-        ({"group_by": "nested"}, "cannot group by nested"),
+        ({"items_col": "n"}, "column n is int32, not an array"),
+        ({"items_col": "nested"}, "column nested is list.*, not an array of strings"),
+        ({"group_by": "nested"}, "nested holds list.*, not single values"),
         ({"group_by": "lift"}, "results have a column of that name"),
         ({"measures": ["lyft"]}, "unknown measure 'lyft'"),
-        ({"taxonomy": {"a": "b"}}, "must be a Spark DataFrame"),
+        ({"taxonomy": 7}, "must be a DataFrame"),
         ({"taxonomy": {"a": "b"}, "rules": "basis"}, "cannot be used with a taxonomy"),
     ],
 )

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from sparkmine.errors import InputError, OptionError
-from sparkmine.storage.catalog import sql_name, write_rules
+from sparkmine.spark.catalog import sql_name, write_rules
 
 MONDAY, NEXT_MONDAY = datetime.date(2026, 6, 1), datetime.date(2026, 6, 8)
 OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"

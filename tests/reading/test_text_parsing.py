@@ -1,68 +1,55 @@
-"""Sniffing and parsing of delimited text, with no Spark."""
+"""Sniffing and parsing of delimited text, and the numbers and dates in it."""
 
 import csv
 import io
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
 
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sparkmine as sm
+from sparkmine.engines.local import LocalEngine
 from sparkmine.errors import InputError
-from sparkmine.reading.fields import DROPPED, Drop, Field
+from sparkmine.reading import values
+from sparkmine.reading.formats.opening import open_table
+from sparkmine.reading.formats.text import interning, window
 from sparkmine.reading.options import InputOptions
-from sparkmine.reading.text import values
-from sparkmine.reading.text.cells import _split_row
-from sparkmine.reading.text.head import head_of
-from sparkmine.reading.text.parse import END_OF_FILE, Parser
-from sparkmine.reading.text.sniff import Dialect, sniff_baskets, sniff_table
-from sparkmine.reading.text.splitting import split_lines
+from sparkmine.reading.scanner import Scanner
+from tests.harness import in_pieces
+from tests.reading.tools import TILL, manifest_of, read, rows_of, write
 
-FIELDS = {
-    "receipt": Field("receipt", if_blank=Drop.NO_BASKET_KEY),
-    "item": Field("item", if_blank=Drop.NO_ITEM),
-    "qty": Field("qty", "number", if_blank=Drop.BAD_ROW),
-}
 CLEAN = "receipt,item,qty\n1,whole milk,2\n1,007,-1\n2,é,1.5\n"
 ROWS = [("1", "whole milk", 2), ("1", "007", -1), ("2", "é", 1.5)]
 
 
-def as_bytes(content):
-    return content.encode() if isinstance(content, str) else content
+def cells(content, columns, numbers=(), **options):
+    """The rows in use, in some columns, read a few bytes at a time."""
+
+    def tuples(batches):
+        for rows in batches:
+            own = [rows.parsed(name, "number" if name in numbers else "value", str) for name in columns]
+            found = zip(*(column.plain().to_pylist() for column in own), strict=True)
+            yield from ((0, row) for row, dropped in zip(found, rows.dropped, strict=True) if not dropped)
+
+    with tempfile.TemporaryDirectory() as folder, in_pieces(cells=4, cores=1):
+        path = write(Path(folder), content, "till.csv")
+        table = open_table([str(path)], InputOptions(**options), LocalEngine(), None)
+        columns, numbers = (list(map(table.find, names)) for names in (columns, numbers))
+        return Scanner(table, LocalEngine()).rows(columns, numbers).map(tuples).collect()
 
 
-def batches(lines, size=2, start=0, end=END_OF_FILE):
-    """What Spark sends for one split of a file."""
-    for first in range(0, len(lines), size):
-        part = lines[first : first + size]
-        place = {"uri": "file:/till.csv", "start": start, "stop": end}
-        columns = {name: [value] * len(part) for name, value in place.items()}
-        yield pa.RecordBatch.from_pydict({"line": pa.array(part, pa.binary()), **columns})
-
-
-def run(dialect, fields, sent, encoding="utf-8", skip_bad_rows=False):
-    parser = Parser(dialect, fields, {"qty": values.Notation()}, encoding, skip_bad_rows)
-    rows = [row for batch in parser.parse(sent) for row in batch.to_pylist()]
-    used = [tuple(row[name] for name in fields) for row in rows if row[DROPPED] is None]
-    return used, [Drop(row[DROPPED]) for row in rows if row[DROPPED]]
-
-
-def lines_of(content):
-    return as_bytes(content).removeprefix(b"\xef\xbb\xbf").splitlines()
-
-
-def till(content, encoding="utf-8", **options):
-    head = head_of("file:/till.csv", as_bytes(content), True, encoding)
-    dialect = sniff_table(head, InputOptions(), list(FIELDS)).dialect
-    return run(dialect, FIELDS, batches(lines_of(content)), encoding, **options)
+def till(content, **options):
+    return cells(content, ["receipt", "item", "qty"], ["qty"], **TILL, **options)
 
 
 def baskets(content, name="shop.csv", **options):
-    head = head_of(f"file:/{name}", as_bytes(content), True, "utf-8")
-    [sniffed] = sniff_baskets([head], InputOptions(**options))
-    return [
-        items for (items,) in run(sniffed.dialect, {"items": Field("items")}, batches(lines_of(content)))[0]
-    ]
+    with tempfile.TemporaryDirectory() as folder:
+        return [
+            row["items"] for row in rows_of(sm.read_baskets(write(Path(folder), content, name), **options))
+        ]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +78,7 @@ def baskets(content, name="shop.csv", **options):
     ],
 )
 def test_a_till_export_as_people_save_it_reads_as_the_clean_file(content):
-    assert till(content)[0] == ROWS
+    assert till(content) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -109,7 +96,7 @@ def test_a_till_export_as_people_save_it_reads_as_the_clean_file(content):
     ],
 )
 def test_a_quoted_or_odd_cell_is_one_item(cell, item):
-    assert till(f"receipt,item,qty\n1,{cell},1\n2,x,1\n") == ([("1", item, 1), ("2", "x", 1)], [])
+    assert till(f"receipt,item,qty\n1,{cell},1\n2,x,1\n") == [("1", item, 1), ("2", "x", 1)]
 
 
 @settings(max_examples=150)
@@ -117,37 +104,33 @@ def test_a_quoted_or_odd_cell_is_one_item(cell, item):
     rows=st.lists(st.lists(st.text('ab é,;|"\n', max_size=5), min_size=3, max_size=3), max_size=8),
     sep=st.sampled_from(",;|\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    size=st.integers(1, 5),
+    size=st.integers(1, 40),
 )
 def test_whatever_the_csv_module_writes_is_read_back(rows, sep, quoting, size):
     text = io.StringIO()
     csv.writer(text, delimiter=sep, quoting=quoting).writerows(rows)
-    fields = {name: Field(name) for name in "xyz"}
-    found, _ = run(Dialect(sep, 0, tuple(fields), (3,)), fields, batches(lines_of(text.getvalue()), size))
+    header = sep.join("xyz") + "\n"
+    with patch.object(window, "_WINDOW_BYTES", size):
+        found = cells(header + text.getvalue(), "xyz", basket_col="x", item_col="y", sep=sep)
     expected = [tuple(cell.strip() or None for cell in row) for row in rows]
     assert [row for row in found if any(row)] == [row for row in expected if any(row)]
 
 
-@settings(max_examples=500)
-@given(st.text('a ,\t"\\', min_size=1, max_size=9), st.sampled_from([",", "\t", " "]))
-def test_the_kernel_splits_as_the_grammar_does_or_leaves_the_line_to_it(line, sep):
-    cells, awkward = split_lines(pa.array(["", line])[1:], sep)
-    if line.strip() and not len(awkward):
-        expected, _ = _split_row(line.encode(), sep)
-        assert [cell.strip() for cell in cells[0].as_py()] == [cell.decode().strip() for cell in expected]
-    assert '"' in line or not len(awkward)
+@given(st.lists(st.text("abc", min_size=1, max_size=40), min_size=1, max_size=30))
+def test_cells_of_any_length_are_told_apart(items):
+    with patch.object(interning, "_FIRST_SLOTS", 4):
+        assert baskets(",".join(items + items), layout="baskets") == [items + items]
 
 
 @pytest.mark.parametrize("cell", ["rye bread,tea", '"rye bread,tea"'])
 def test_a_file_of_one_column_keeps_its_cells_whole(cell):
-    head = head_of("file:/a.csv", f"bought\n{cell}\n{cell}\n".encode(), True, "utf-8")
-    assert sniff_table(head, InputOptions(), ["bought"]).rows == [["rye bread,tea"]] * 2
+    assert cells(f"bought\n{cell}\n{cell}\n", ["bought"], items_col="bought") == [("rye bread,tea",)] * 2
 
 
-def test_each_unusable_line_has_its_reason():
-    content = "receipt,item,qty\n,,pcs\n1,,1\n\n1,a,x\n1,a\n1,a,b,1\n1,a,\n" + '1,"a,1\n2,b,1\n'
-    reasons = [Drop.NO_BASKET_KEY, Drop.NO_ITEM, Drop.BLANK_LINE, *[Drop.BAD_ROW] * 5]
-    assert till(content, skip_bad_rows=True) == ([("2", "b", 1)], reasons)
+def test_each_unusable_line_has_its_reason(tmp_path):
+    content = "receipt,item,qty\n,,pcs\n1,,1\n\n1,a,x\n1,a\n1,a,b,1\n1,a,\n" + '1,"a,1\n' + "2,b,1\n" * 9
+    account = manifest_of(sm.read_baskets(write(tmp_path, content), **TILL, skip_bad_rows=True))["input"]
+    assert account["rows_dropped"] == {"blank_line": 1, "bad_row": 5, "no_basket_key": 1, "no_item": 1}
 
 
 @pytest.mark.parametrize(
@@ -161,37 +144,44 @@ def test_each_unusable_line_has_its_reason():
         ('3,"a,1', "quote"),
     ],
 )
-def test_a_bad_row_is_shown_with_its_file_and_line(row, cause):
-    with pytest.raises(InputError, match=f"/till.csv, line 5: .*{cause}.*{row}.*--skip-bad-rows"):
-        till(CLEAN + row)
+def test_a_bad_row_is_shown_with_its_file_and_line(tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"/till.csv, line 5: .*{cause}.*{row}.*(skip_bad_rows|na)="):
+        read(None, write(tmp_path, CLEAN + row, "till.csv"), **TILL)
 
 
 def test_a_doubtful_number_is_never_guessed_or_skipped():
-    with pytest.raises(InputError, match=r"'1\.200'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1\.200'.*decimal="):
         till("receipt;item;qty\n1;a;1.200\n", skip_bad_rows=True)
 
 
-def test_a_quoted_line_break_across_splits_is_refused_unless_one_task_has_both():
-    dialect = Dialect(",", 0, tuple(FIELDS), (3,))
-    first, second = list(batches([b'1,"a'], end=100)), list(batches([b'b",1'], start=100))
-    with pytest.raises(InputError, match="--multiline"):
-        run(dialect, FIELDS, first, skip_bad_rows=True)
-    assert run(dialect, FIELDS, first + second)[0] == [("1", "a\nb", 1)]
+def test_a_late_line_break_where_the_file_is_cut_is_refused_with_the_remedy(tmp_path):
+    plain = "1,a,1\n" * 12_000
+    path = write(tmp_path, f'receipt,item,qty\n{plain}2,"b{chr(10) * 500}c",1\n{plain}')
+    with in_pieces(cells=2**20):
+        with pytest.raises(InputError, match="multiline=True"):
+            read(None, path, **TILL, skip_bad_rows=True)
+        assert read(None, path, **TILL, multiline=True) == [["a"], [f"b{chr(10) * 500}c"]]
+
+
+def test_a_bad_row_in_a_later_split_has_its_line_number(tmp_path):
+    path = write(tmp_path, "receipt,item,qty\r\n" + "1,a,1\r\n" * 900 + "2,b\r\n" + "1,a,1\r\n" * 99)
+    with in_pieces(cells=100, cores=3), pytest.raises(InputError, match="line 902: the row has 2 cells"):
+        read(None, path, **TILL)
 
 
 def test_bytes_that_are_not_utf8_matter_only_in_a_column_in_use():
     content = CLEAN.encode("windows-1252")
-    with pytest.raises(InputError, match=r"/till.csv, line 4.*--encoding"):
+    with pytest.raises(InputError, match=r"/till.csv, line 4.*encoding"):
         till(content, skip_bad_rows=True)
-    assert till(content, "cp1252")[0] == ROWS
-    assert till(b'receipt,item,qty,note\n1,a,1,"\xa3,5"\n')[0] == [("1", "a", 1)]
+    assert till(content, encoding="cp1252") == ROWS
+    assert till(b'receipt,item,qty,note\n1,a,1,"\xa3,5"\n') == [("1", "a", 1)]
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN.encode("utf-16"), "--encoding"),
-        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (CLEAN.encode("utf-16"), "encoding"),
+        (CLEAN.encode("utf-16-le"), "encoding"),
         (b"PK\3\4", "workbook"),
         (b"\x1f\x8b\x08", ".gz"),
     ],
@@ -238,7 +228,7 @@ def test_a_basket_a_line_needs_no_flags(name, content, expected):
     ],
 )
 def test_a_table_is_never_mined_as_baskets_unasked(content):
-    with pytest.raises(InputError, match=r"looks like a table.*--basket-col.*--layout table"):
+    with pytest.raises(InputError, match=r"looks like a table.*basket_col.*layout='table'"):
         baskets(content, "input.txt")
     assert baskets(content, "input.txt", layout="baskets", sep=",")
 
@@ -246,7 +236,7 @@ def test_a_table_is_never_mined_as_baskets_unasked(content):
 @pytest.mark.parametrize("title", ["Sales in March,,\nNorth\n,,\n", "# Exported today\n"])
 def test_a_title_above_baskets_is_not_taken_for_one(title):
     content = title + "milk\nmilk,eggs\n" * 15
-    with pytest.raises(InputError, match=r"title.*--header"):
+    with pytest.raises(InputError, match=r"title.*header=True"):
         baskets(content)
     assert baskets(content, header=True) == [["milk"], ["milk", "eggs"]] * 15
 
@@ -257,7 +247,7 @@ def test_a_header_above_baskets_is_skipped_on_request():
 
 @pytest.mark.parametrize("content", ["a;b,c\nb;a,c;d\na\nc,a\nd;a\n", "whole milk\nrye bread\n"])
 def test_a_doubtful_separator_is_asked_for(content):
-    with pytest.raises(InputError, match="--sep"):
+    with pytest.raises(InputError, match="sep="):
         baskets(content)
 
 
@@ -271,6 +261,7 @@ def test_a_doubtful_separator_is_asked_for(content):
         ("1.234,5", None, 1234.5),
         ("1 234,5", None, 1234.5),
         ("1,234,567", None, 1234567),
+        ("-£2.50", None, -2.5),
         ("+1e3", None, 1000),
         ("\u22122", None, -2),
         ("2-", None, -2),
@@ -294,6 +285,9 @@ def test_what_is_no_number(cell):
         ("31-01-24", None, "2024-01-31"),
         ("1/2/2024 12:05 AM", "mdy", "2024-01-02 00:05:00"),
         ("1/2/2024", "dmy", "2024-02-01"),
+        ("01.02.2026", "mdy", "2026-01-02"),
+        ("9:58:11", None, "1970-01-01 09:58:11"),
+        ("46023.5", None, "2026-01-01 12:00:00"),
         ("31 Jan 2024", None, "2024-01-31"),
         ("March 3, 2024", None, "2024-03-03"),
         ("2024-01-02T03:04:05.5+01:00", None, "2024-01-02 03:04:05.5+01:00"),
@@ -306,5 +300,7 @@ def test_dates_as_people_write_them(cell, order, moment):
 def test_a_column_shows_its_notation_or_leaves_it_open():
     assert values.infer_notation(["1/2/2024", "13/2/2024", "1,234", "2,5"]) == (",", "dmy")
     assert values.infer_notation(["1/2/2024", "1,234"]) == (None, None)
-    with pytest.raises(values.Ambiguous, match="--date-order"):
+    with pytest.raises(values.Ambiguous, match="day or its month first"):
         values.parse_time("1/2/2024")
+    with pytest.raises(values.Unreadable, match="with the day first"):
+        values.parse_time("05/13/2026", "dmy")

@@ -4,15 +4,15 @@ import pytest
 
 import sparkmine as sm
 from sparkmine.cli.commands.profile import print_profile
-from sparkmine.passes import ladder
+from sparkmine.passes import estimates
 from tests import oracle
 from tests.harness import encoded
-from tests.test_exactness import random_baskets
+from tests.mining.test_exactness import random_baskets
 
 
 def rungs(baskets):
-    with encoded(baskets, files=2) as data:
-        return ladder.climb_down(data)
+    with encoded(baskets) as found:
+        return estimates.estimate_itemsets(found.data)
 
 
 def test_small_data_is_counted_exactly():
@@ -26,7 +26,7 @@ def test_small_data_is_counted_exactly():
 
 def test_large_data_is_estimated_only_where_the_sample_can_tell():
     baskets = random_baskets(8000)
-    with patch.object(ladder, "_SAMPLE_ENTRIES", 8000):
+    with patch.object(estimates, "_SAMPLE_ENTRIES", 8000):
         found = rungs(baskets)
     assert (found[-1].support, found[-1].accuracy) == (0.02, "about")
     assert found[-1].itemsets == pytest.approx(len(oracle.frequent(baskets, 160)), rel=0.1)
@@ -38,10 +38,8 @@ def test_the_ladder_ends_where_the_itemsets_explode():
     assert rungs([]) == []
 
 
-def test_a_profile_and_how_it_prints(spark, capsys):
-    found = sm.profile(
-        spark.createDataFrame([(["a", "b", "c"],), (["a"],), (["a", "b"],), (None,)], "items array<string>")
-    )
+def test_a_profile_and_how_it_prints(capsys):
+    found = sm.profile([["a", "b", "c"], ["a"], ["a", "b"], None])
     assert found["basket_sizes"] == {"mean": 2, "min": 1, "median": 2, "p90": 3, "p99": 3, "max": 3}
     assert [(rung["min_count"], rung["itemsets"]) for rung in found["ladder"]] == [(3, 1), (2, 3), (1, 7)]
     print_profile(found)

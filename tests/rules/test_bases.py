@@ -4,7 +4,7 @@ from hypothesis import given
 
 from tests import oracle
 from tests.harness import mine
-from tests.test_properties import baskets, counts
+from tests.mining.test_properties import baskets, counts
 
 
 def every_rule(baskets, min_count):

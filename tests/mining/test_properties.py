@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparkmine.kernels.miners import MINERS, fpgrowth
-from sparkmine.passes import mine as mine_pass
+from sparkmine.passes import chunking
 from tests import oracle
 from tests.harness import itemsets_of, mine, rules_of
 
@@ -22,7 +22,7 @@ baskets = st.lists(st.tuples(basket.map(sorted), st.integers(1, 3)), min_size=1,
 )
 layouts = st.fixed_dictionaries(
     {
-        "files": st.integers(1, 3),
+        "cells": st.sampled_from([2**20, 12, 40]),
         "cores": st.integers(1, 5),
         "partitions": st.none() | st.integers(1, 5),
         "strategy": st.sampled_from(["auto", "partition", "sample"]),
@@ -34,18 +34,20 @@ questions = st.fixed_dictionaries(
     optional={
         "min_confidence": st.sampled_from([0, 1 / 3, 0.5, 2 / 3, 0.9, 1]),
         "max_length": st.integers(1, 4),
+        "min_length": st.integers(1, 1) | st.integers(2, 3),
         "max_consequent": st.none() | st.integers(1, 3),
     },
-)
+).filter(lambda given: given.get("min_length", 1) <= given.get("max_length", 9))
 rule_filters = st.fixed_dictionaries(
     {},
     optional={"min_lift": st.sampled_from([1, 1.25]), "prune_redundant": st.just(True)},
 )
 item_filters = st.fixed_dictionaries(
-    {}, optional={"containing": some_items, "consequent": some_items, "exclude": some_items}
+    {}, optional=dict.fromkeys(["containing", "antecedent", "consequent", "exclude"], some_items)
 ).filter(
     lambda given: (
-        not set(given.get("exclude", ())) & {*given.get("containing", ()), *given.get("consequent", ())}
+        not set(given.get("exclude", ()))
+        & {item for name in given.keys() - {"exclude"} for item in given[name]}
     )
 )
 # A parent sorts before its children, so there is no cycle; it may itself be an item of the baskets.
@@ -77,7 +79,7 @@ def test_itemsets(algorithm, kind, baskets, min_count, layout, max_length):
 
 @given(baskets, counts, layouts, st.sampled_from(KINDS))
 def test_conditional_trees_and_the_shuffle_agree_with_bitmaps_and_rereading(baskets, min_count, layout, kind):
-    with patch.object(mine_pass, "_REREAD_TASKS", 0), patch.object(fpgrowth, "_BITMAP_WORDS", 0):
+    with patch.object(chunking, "_REREAD_TASKS", 0), patch.object(fpgrowth, "_BITMAP_WORDS", 0):
         check(baskets, {"min_count": min_count, "itemsets": kind}, **layout)
 
 

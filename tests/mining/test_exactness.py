@@ -1,6 +1,7 @@
 """Where Partition and sampling could lose an answer, and do not."""
 
 import random
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -9,15 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmine import InputError
+from sparkmine.kernels import recount
 from sparkmine.kernels.intervals import Intervals
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.local import mine_locally
-from sparkmine.kernels.miners import MINERS
+from sparkmine.kernels.miners import MINERS, fpgrowth
 from sparkmine.kernels.recount import Candidates, Cells
 from sparkmine.kernels.refine import refine
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Sets
-from sparkmine.mining.job import Job
+from sparkmine.mining.algorithm import mined
 from sparkmine.options import Options
 from sparkmine.passes import mine as mine_pass
 from sparkmine.passes import plan
@@ -97,6 +99,20 @@ def test_data_too_big_for_a_task_is_split_by_item(algorithm):
     assert found.itemsets == oracle.itemsets(baskets, 3)
 
 
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
+def test_an_output_that_outgrows_its_first_arrays_is_mined_again(kind):
+    baskets = random_baskets(60)
+    with patch.object(fpgrowth, "_FIRST_CAPACITY", 3):
+        assert mine(baskets, min_count=3, itemsets=kind).itemsets == oracle.itemsets(baskets, 3, kind)
+
+
+def test_exceptions_that_outgrow_their_first_arrays_are_counted_again():
+    baskets = random_baskets(40, density=0.8)
+    with patch.object(recount, "_FIRST_CELL_ENTRIES", 1):
+        for how in ({"partitions": 5}, {"strategy": "sample"}):
+            assert mine(baskets, min_count=12, **how).itemsets == oracle.itemsets(baskets, 12)
+
+
 def test_bitmaps_of_several_words_and_tiles():
     baskets = random_baskets(20_000, "abcde", 0.9)
     assert mine(baskets, min_count=50, partitions=2, algorithm="close").itemsets == oracle.itemsets(
@@ -107,10 +123,10 @@ def test_bitmaps_of_several_words_and_tiles():
 @pytest.mark.parametrize("how", [{}, {"partitions": 2}, {"strategy": "sample"}])
 @pytest.mark.parametrize("later", [["ab", "ab", "c"], ["ab", "ac"], ["ab", "ac", "b", "b"], []])
 def test_blocks_that_differ_from_those_first_counted_are_an_error(how, later):
-    with encoded(["ab", "ac", "b"]) as data, encoded(later) as changed:
-        data.blocks.by_task = changed.blocks.by_task
-        with pytest.raises(InputError, match="changed between two passes"):
-            Job(data, Options(min_count=1, **how)).tables()
+    with encoded(["ab", "ac", "b"], min_count=1, **how) as first, encoded(later) as second:
+        changed = replace(first, data=replace(first.data, blocks=second.data.blocks))
+        with pytest.raises(InputError, match="changed between two passes"), mined(changed, changed.options):
+            pass
 
 
 @given(st.integers(1, 10**11), st.floats(1e-9, 1), st.integers(1, 1000), st.none() | st.integers(1, 10**4))

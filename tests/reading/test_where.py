@@ -1,0 +1,141 @@
+"""What a condition means without Java is what it means to Spark."""
+
+import datetime as dt
+import random
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sparkmine as sm
+from tests.reading.tools import read, refusal, write
+
+_draw = random.Random(4)
+_ZONE = "America/New_York"
+
+
+def _column(values, kind=None):
+    return pa.array([_draw.choice([*values, None]) for _ in range(300)], kind)
+
+
+_DAYS = [
+    dt.date(2024, 1, 31),
+    dt.date(2024, 2, 29),
+    dt.date(2023, 1, 1),
+    dt.date(2024, 12, 30),
+    dt.date.today(),
+]
+_TIMES = [dt.datetime(2024, 3, 1, 2, 30, 5), dt.datetime(2024, 2, 29, 23, 59, 59), dt.datetime(2024, 7, 1)]
+TABLE = pa.table(
+    {
+        "items": [[row] for row in range(300)],
+        "n": _column([-7, -1, 0, 1, 2, 10], pa.int32()),
+        "m": _column([-3, 1, 2, 2**40]),
+        "x": _column([-2.5, 0.1, 1.005, 2.5, 3.0]),
+        "price": _column([Decimal("0.10"), Decimal("1.15"), Decimal("-2.50")], pa.decimal128(9, 2)),
+        "s": _column(["milk", "Milk", "C12", "a_b", "a%b", "é x", "straße", "it's"]),
+        "the day": _column(_DAYS),
+        "d": _column(_DAYS),
+        "t": _column(_TIMES, pa.timestamp("us", "UTC")),
+        "b": _column([True, False]),
+    }
+)
+CONDITIONS = (
+    """
+n > 1;n <= m;n != 2;n <=> NULL;NOT (n <=> m);n = '2';n BETWEEN -1 AND 2;n NOT BETWEEN 0 AND 1;1 < n
+n IN (1, 2);n NOT IN (1, 2);n NOT IN (1, NULL) OR b;n IS NULL;isnotnull(n);b;NOT b OR n > 0;b IS NOT TRUE
+n + m > 2;n * x >= 2.5;-n > 0;n / m > 0.4;n div m = -3;n % m = -1;x % 2 = 0.5;abs(n) = 7;x = 0.1;x > 1e0
+price = 0.1;price * 3 = 0.3;price + n > 1.15;price > x;round(price, 1) = 1.2;round(x) = -3;round(x, 2) = 1.01
+floor(x) = -3;ceil(x) = 1;cast(x AS int) = -2;cast(n AS string) = '10';coalesce(n, m, 0) = 0;nvl(s, 'z') > 'n'
+if(b, n, x) > 1;CASE WHEN n > 1 THEN 'a' WHEN b THEN s END = 'a';CASE n WHEN 1 THEN true ELSE b END
+s = 'milk';s = "it's";s = 'it\\'s';s > 'M';s IN ('milk', 'C12');s LIKE 'C%';s NOT LIKE '_ilk';s LIKE 'a\\_b';s LIKE 'a.b' OR n = 1
+s ILIKE 'MILK';lower(s) = 'milk';upper(s) = 'STRASSE';length(s) = 3;substr(s, 2, 2) = 'il';substring(s, -2) = 'lk'
+substr(s, 0, 1) = 'm';substr(s, -6, 3) = 'm';left(s, 1) = 'é';right(s, 2) = '12';trim(concat(' ', s)) = 'milk';s || n = 'milk1'
+startswith(s, 'a');endswith(s, 'k');contains(s, '%');replace(s, 'l', '') = 'mik';ltrim(s) = rtrim(s)
+d >= '2024-02-29';d = date '2024-01-31';`the day` < d;d BETWEEN '2024-01-01' AND '2024-03-01';d < t;d IN ('2023-01-01')
+t >= '2024-03-01';t < '2024-02-29 21:30:06';date(t) = '2024-02-29';to_date(t) = d;hour(t) = 21;minute(t) = 59;second(t) = 5
+year(d) = 2024;quarter(d) = 4;month(t) = 6;day(d) = 31;dayofweek(d) = 1;weekday(d) = 0;dayofyear(d) = 60;weekofyear(d) = 1
+extract(month FROM d) = 2;d >= date_sub(current_date(), 28) AND d <= current_date;date_add(d, n) > '2024-02-01';d + 1 = '2024-03-01'
+datediff(d, `the day`) = 29;add_months(d, 1) = '2024-02-29';d + INTERVAL 1 YEAR = '2025-02-28';t - INTERVAL 20 HOURS < '2024-02-29'
+t < now() - INTERVAL 7 DAYS;last_day(d) = d;trunc(d, 'MM') = '2024-02-01';date_trunc('week', t) = '2024-02-26';date_format(d, 'yyyy-MM') = '2024-12'
+""".strip()
+    .replace("\n", ";")
+    .split(";")
+)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("where") / "rows.parquet"
+    pq.write_table(TABLE, path, row_group_size=3)
+    return path
+
+
+def test_every_condition_keeps_the_rows_that_spark_keeps(spark, path, monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: _ZONE)
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", _ZONE)
+    try:
+        verdicts = spark.read.parquet(str(path)).selectExpr("items", *CONDITIONS).collect()
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
+    expected = {each: sorted(row[0] for row in verdicts if row[at]) for at, each in enumerate(CONDITIONS, 1)}
+    assert [each for each, rows in expected.items() if len(rows) in (0, len(TABLE))] == []
+    assert [
+        each for each in CONDITIONS if read(None, path, where=each, engine="local") != expected[each]
+    ] == []
+
+
+def test_any_other_condition_goes_to_spark(spark, tmp_path):
+    path = write(tmp_path, "id,item,qty,day\n1,ab,10,31/01/2024\n\n1,cd,9,31/01/2024\n2,ae,11,13/02/2024\n")
+    options = {"basket_col": "id", "item_col": "item", "quantity_col": "qty"}
+    where = "item RLIKE '^a' AND pow(qty, 2) > 90 AND next_day(day, 'MON') = '2024-02-05'"
+    assert read(spark, path, **options, where=where) == [["ab"]]
+    assert "only Spark evaluates where item RLIKE" in refusal(
+        None, path, **options, where=where, engine="local"
+    )
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("qty > 9", "bc"),
+        ("-1 < QTY AND qty < price", "a"),
+        ("qty * price >= 100", "c"),
+        ("qty >= '10'", "bc"),
+        ("coalesce(qty, 0) > 9", "bc"),
+        ("sku = '007' or sku like 'C%'", "a"),
+        ("sku in (7, 8)", "ab"),
+        ("length(sku) = 1", "bc"),
+        ("date between '2024-01-01' and '2024-01-31'", "a"),
+        ("date >= date '2024-01-01' and month(date) = 3", "b"),
+        ("date > current_date() - interval 7 days", "c"),
+        ("`store name` = 'qty > 1'", "b"),
+    ],
+)
+def test_a_text_column_takes_the_type_that_the_condition_implies(tmp_path, condition, kept):
+    lines = [
+        "items;qty;price;sku;date;Store Name",
+        "a;9;10;007;31/01/2024;x",
+        "b;10;9,5;7;01/03/2024;qty > 1",
+        "c;11;11;9;01/01/2999;x",
+    ]
+    found = read(None, write(tmp_path, "\n".join(lines)), items_col="items", where=condition, engine="local")
+    assert found == [[item] for item in kept]
+
+
+@pytest.mark.parametrize(
+    ("condition", "advice"),
+    [
+        ("date < '01/02/2024'", "2024-01-31"),
+        ("sku = 12345678901234567", "'12345678901234567'"),
+        ("sku = = 1", "not a condition"),
+        ("sku = milk", "no column 'milk'"),
+    ],
+)
+def test_a_condition_that_would_go_wrong_is_refused(tmp_path, condition, advice):
+    with pytest.raises(sm.InputError, match=advice):
+        sm.read_baskets(
+            write(tmp_path, "items,sku,date\na,1,31/01/2024\n"), items_col="items", where=condition
+        )
