@@ -192,7 +192,8 @@ def _count_cells(
     cells = entries = np.int64(0)
     while next_tile(walk):
         for place in range(walk.at[FIRST], walk.at[STOP]):
-            if size := find_holders(walk, place):
+            size = find_holders(walk, place)
+            if size:
                 counts[walk.order[place]] += size
                 cells, entries = _note_exceptions(walk, walk.order[place], lengths, items, cells, entries)
         if len(pairs):

@@ -37,7 +37,7 @@ def settled_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_timestamp(kind):
         return pa.timestamp("us", kind.tz and "UTC")
     if pa.types.is_time(kind):
-        return pa.string()
+        return pa.time64("us")
     if pa.types.is_fixed_size_binary(kind):
         return pa.binary()
     return _SAME.get(str(kind), kind)
@@ -54,7 +54,7 @@ def settled(values: pa.Array | pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
         return pa.DictionaryArray.from_arrays(array.indices, settled(array.dictionary, kind), safe=False)
     if _is_listed(array.type):
         return _with_elements(array, settled(pc.list_flatten(array), kind.value_type))
-    return array.cast(kind, safe=not pa.types.is_timestamp(kind))
+    return array.cast(kind, safe=not pa.types.is_temporal(kind))
 
 
 def is_atomic(kind: pa.DataType) -> bool:

@@ -1,5 +1,6 @@
 """Columns that are written once a basket, as in a Shopify export: noticing them, and filling them in."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -80,22 +81,22 @@ class FillDown:
 
 def refuse_unfilled(keys: Sequence[str], columns: Sequence[str], batches: Iterator[Rows]) -> Addressed:
     """Choosing or grouping lines by such a column would cut each basket down to its first line."""
+    # By column, the baskets of several lines that have it on any line, and on the first alone.
+    anywhere, first_only = Counter[str](), Counter[str]()
     for rows in batches:
-        gappy = [name for name in columns if rows.columns[name].values.null_count]
-        if gappy and len(live := np.flatnonzero(rows.dropped == 0)):
-            bounds = run_bounds([rows.columns[name].take(live) for name in keys])
+        if len(live := np.flatnonzero(rows.dropped == 0)):
+            gappy = [name for name in columns if rows.columns[name].values.null_count]
+            bounds = run_bounds([rows.columns[name].take(live) for name in keys]) if gappy else live[:1]
             is_long = np.diff(bounds) > 1
-            unfilled = []
             for name in gappy:
                 is_written = ~rows.columns[name].is_null()[live]
                 written = np.add.reduceat(is_written, bounds[:-1], dtype=np.int64)[is_long]
-                once = ((written == 1) & is_written[bounds[:-1]][is_long]).sum()
-                if once >= max(_LEAST_EVIDENCE, 0.9 * (written > 0).sum()):
-                    unfilled.append(name)
+                anywhere[name] += int((written > 0).sum())
+                first_only[name] += int(((written == 1) & is_written[bounds[:-1]][is_long]).sum())
                 rows.account.counts[f"blank:{name}"] += int((~is_written).sum())
-            if unfilled:
-                raise InputError(
-                    f"{rows.origin.name} has {unfilled[0]} only on the first line of each basket:"
-                    f" add {setting(fill_down=unfilled)}"
-                )
+        origin = rows.origin.name
         yield 0, rows
+    if unfilled := [name for name in columns if first_only[name] >= max(_LEAST_EVIDENCE, 0.9 * anywhere[name])]:
+        raise InputError(
+            f"{origin} has {unfilled[0]} only on the first line of each basket: add {setting(fill_down=unfilled)}"
+        )

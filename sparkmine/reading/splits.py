@@ -80,7 +80,7 @@ class _Range(io.RawIOBase):
         stream.seek(start)
 
     def readinto(self, buffer: Any) -> int:
-        size = self._stream.readinto(buffer[: self._left]) if self._left else 0
+        size = self._stream.readinto(memoryview(buffer)[: self._left]) if self._left else 0
         if self._left and not size:
             raise OSError("it has become shorter since it was listed")
         self._left -= size

@@ -11,7 +11,7 @@ from sparkmine.spark.catalog import write_rules
 from tests.cluster.answers import expected, rows_of
 from tests.cluster.stack.hadoop import HDFS
 from tests.cluster.till import MINING, READING, TILL, mined, till_rows
-from tests.storage.test_catalog import MONDAY, NEXT_MONDAY, OVERWRITE_MODE, held, rules_with
+from tests.spark.test_catalog import MONDAY, NEXT_MONDAY, OVERWRITE_MODE, held, rules_with
 
 pytestmark = [
     pytest.mark.cluster,

@@ -95,8 +95,8 @@ def test_the_fp_tree_is_the_papers():
 
 
 def test_what_is_dropped_is_counted():
-    totals = mine([["a", "a", "b"], ["a", None], None, []], min_count=1).manifest["totals"]
-    names = ("rows", "null_baskets", "empty_baskets", "null_items", "repeated_items")
+    totals = mine([["a", "a", "b"], ["a", None], None, []], min_count=1).manifest["input"]
+    names = ("rows_read", "null_baskets", "empty_baskets", "null_items", "repeated_items")
     assert [totals[name] for name in names] == [4, 1, 1, 1, 1]
 
 
@@ -194,7 +194,7 @@ def test_too_many_rules():
 
 
 def test_many_rules_are_counted_before_they_are_kept():
-    with patch.object(finish, "_TRUSTED_RULES", 3):
+    with patch.object(answer, "_TRUSTED_ENTRIES", 3):
         assert len(mine(P, min_count=2, max_consequent=None, max_results=50).rules) == 50
         with pytest.raises(TooManyResults, match="more than 49 rules"):
             mine(P, min_count=2, max_consequent=None, max_results=49)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import pyarrow as pa
 
@@ -37,7 +38,9 @@ class TextTable(Table):
         elif heads:
             sniffed = sniff_tables(heads, self.options, self.options.named_columns)
             headers = dict.fromkeys(each.dialect.header or () for each in sniffed)
-            names = {fold(name): name for header in headers for name in header if name}
+            names: dict[str, str] = {}
+            for name in filter(None, chain(*headers)):
+                names.setdefault(fold(name), name)
             self.schema, self.numbered = dict.fromkeys(names.values(), pa.string()), next(iter(headers))
         else:
             raise InputError(f"{self.name} is empty: it has no header")
