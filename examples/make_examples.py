@@ -44,10 +44,19 @@ ERRANDS = {
 # So that stores, and months, have something to differ in.
 STORE_HABITS = {"Harbour": {"cocktails": 3.0}, "Market Street": {}, "Station": {"coffee": 3.0, "pasta": 0.5}}
 MONTH_HABITS = {4: {"barbecue": 0.1}, 5: {"barbecue": 5.0}}
+# At the till, whoever takes the first leaves the second on the shelf.
+RIVALS = {"whole milk": "oat milk"}
+# A product's price is its own, or else its category's.
+PRICES = {
+    **{"dairy": 1.6, "cheese": 3.2, "fruit": 1.5, "vegetables": 1.1, "meat": 4.5, "bakery": 1.4},
+    **{"cooking": 1.8, "breakfast": 2.6, "snacks": 1.9, "hot drinks": 3.5, "soft drinks": 1.3},
+    **{"alcohol": 7.0, "cleaning": 2.2, "gin": 16.0, "coffee filters": 1.5, "charcoal": 6.0},
+}
 
 CATEGORIES = {category: products for shelves in RANGE.values() for category, products in shelves.items()}
 PRODUCTS = {product: share for products in CATEGORIES.values() for product, share in products.items()}
 SKUS = {product: f"{101 + number:04}" for number, product in enumerate(PRODUCTS)}
+CATEGORY_OF = {product: category for category, products in CATEGORIES.items() for product in products}
 
 
 def basket(rng: random.Random, habits: dict[str, float]) -> list[str]:
@@ -62,7 +71,7 @@ def basket(rng: random.Random, habits: dict[str, float]) -> list[str]:
 
 def till_lines(rng: random.Random) -> Iterator[Sequence[object]]:
     """Each store numbers its own receipts. A few products are handed back at the till, or days later."""
-    yield "store", "date", "receipt", "sku", "name", "quantity"
+    yield "store", "date", "receipt", "sku", "name", "quantity", "price"
     receipts = dict.fromkeys(STORE_HABITS, 1000)
     for day in (date(2026, 4, 1) + timedelta(days) for days in range(61)):
         for store in list(STORE_HABITS) * 10:
@@ -72,8 +81,11 @@ def till_lines(rng: random.Random) -> Iterator[Sequence[object]]:
             if (luck := rng.random()) < 0.03:
                 refund = (lines[0][0], -lines[0][1])
                 lines = [refund] if luck < 0.01 else [*lines, refund]
+            left = {RIVALS.get(product) for product, _ in lines}
             for product, quantity in lines:
-                yield store, day, receipts[store], SKUS[product], product, quantity
+                if product not in left:
+                    price = PRICES.get(product, PRICES[CATEGORY_OF[product]])
+                    yield store, day, receipts[store], SKUS[product], product, quantity, f"{price:.2f}"
 
 
 def taxonomy() -> Iterator[Sequence[str]]:
@@ -82,6 +94,14 @@ def taxonomy() -> Iterator[Sequence[str]]:
         for category, products in shelves.items():
             yield from ((SKUS[product], category) for product in products)
             yield category, department
+
+
+def product_list() -> Iterator[Sequence[str]]:
+    """The same tree as a shop keeps it, with a column for each level."""
+    yield "sku", "aisle", "department"
+    for department, shelves in RANGE.items():
+        for category, products in shelves.items():
+            yield from ((SKUS[product], category, department) for product in products)
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -94,6 +114,7 @@ def main(folder: Path) -> None:
     write(folder / "shop.csv", (basket(rng, {}) for _ in range(5000)))
     write(folder / "till.csv", till_lines(random.Random(2)))
     write(folder / "taxonomy.csv", taxonomy())
+    write(folder / "products.csv", product_list())
 
 
 if __name__ == "__main__":
