@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sparkmine.kernels.batching import batched
 from sparkmine.kernels.intervals import Overflow, check_entries
 from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
@@ -21,6 +22,7 @@ from sparkmine.rules.significance import is_significant
 # Filters can drop rules without end, as on one long closed itemset. So looking at them is limited too.
 _LOOKS_PER_RESULT = 10
 _ENTRIES_PER_LOOK = 20
+_PRUNED_TOGETHER = 2**23  # items in rules
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,10 @@ class Query:
                 looks if is_filtered else limit
             ):
                 raise Overflow
-        entries = 0
-        for rules in self._confident(lattice, itemsets):
+        entries, batches = 0, self._confident(lattice, itemsets)
+        if options.prune_redundant:  # rules that are pruned together share the work on their simpler ones
+            batches = map(Rules.concat, batched(batches, lambda rules: rules.entries, _PRUNED_TOGETHER))
+        for rules in batches:
             looks -= max(rules.size, rules.entries // _ENTRIES_PER_LOOK)
             if self.antecedent is not None:
                 rules = rules.take(rules.antecedents.tally(~self.antecedent[rules.antecedents.items]) == 0)

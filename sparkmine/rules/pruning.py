@@ -4,55 +4,80 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sparkmine.kernels.jit import kernel
-from sparkmine.kernels.sets import Array, Sets, offsets_of, ramps, slices
+from sparkmine.kernels.index import SetIndex
+from sparkmine.kernels.sets import Array, Sets, slices
 from sparkmine.kernels.threads import in_threads
 from sparkmine.rules.batch import Rules
 
+Count = Callable[[Sets], Array]
+
 _BATCH_ITEMS = 2**18
+_MOST_LINKS = 2**26  # between rules and their simpler ones, held at once
 
 
-def is_productive(rules: Rules, count: Callable[[Sets], Array]) -> Array:
+def is_productive(rules: Rules, count: Count) -> Array:
     """Whether each rule is more confident than every one with a smaller, non-empty part of its antecedent.
 
-    Parts are tried in rounds that double, those one item short first, and most rules fall at once. A rule
-    that outlasts those has a generator for its antecedent, which is short: it has at most log2(N) items.
+    Most rules fall to a part that is one item short. One that outlasts those has a generator for its
+    antecedent, which has at most log2(N) items, and so few enough parts to go through.
     """
-    lengths, confidence = rules.antecedents.lengths, rules.freq / rules.antecedent_freq
-    trials = np.where(lengths > 2, lengths + 2 ** np.minimum(lengths, 61) - 2, lengths * (lengths > 1))
-    productive, tried = np.ones(rules.size, bool), 0
-
-    def beaten(rules_now: Array) -> Array:
-        now = np.minimum(trials[rules_now] - tried, width)
-        rows = np.repeat(rules_now, now)
-        parts = _parts(rules.antecedents, rows, tried + ramps(now))
-        return rows[count(parts.union(rules.consequents.take(rows))) / count(parts) >= confidence[rows]]
-
-    while len(standing := np.flatnonzero(productive & (trials > tried))):
-        width = min(max(tried, 1), 2**12)
-        batches = (standing[start:stop] for start, stop in slices(width * lengths[standing], _BATCH_ITEMS))
-        productive[np.concatenate(in_threads(beaten, batches))] = False
-        tried += width
+    productive = _beats_the_next_simpler(rules, count)
+    deep = np.flatnonzero(productive & (rules.antecedents.lengths > 2))
+    standing = rules.take(deep)
+    productive[deep] = standing.freq / standing.antecedent_freq > _best_of_the_simpler(standing, count)
     return productive
 
 
-def _parts(sets: Sets, rows: Array, trials: Array) -> Sets:
-    lengths, items = (
-        np.zeros(len(rows), np.int64),
-        np.empty((sets.offsets[rows + 1] - sets.offsets[rows]).sum(), np.int32),
-    )
-    _fill_parts(*sets, rows, trials, lengths, items)
-    return Sets(offsets_of(lengths), items[: lengths.sum()])
+def _beats_the_next_simpler(rules: Rules, count: Count) -> Array:
+    """Round `k` leaves out item `k` of each antecedent that still stands."""
+    left, productive = rules.antecedents, np.ones(rules.size, bool)
+    lengths, confidence = left.lengths, rules.freq / rules.antecedent_freq
+
+    def beaten(rows: Array) -> Array:
+        starts = left.offsets[rows]
+        before = left.spans(starts, np.full(len(rows), place))
+        parts = before.union(left.spans(starts + place + 1, lengths[rows] - place - 1))
+        return rows[_confidence(parts, rules.consequents.take(rows), count) >= confidence[rows]]
+
+    standing, place = np.flatnonzero(lengths > 1), 0
+    while len(standing):
+        batches = (standing[start:stop] for start, stop in slices(lengths[standing], _BATCH_ITEMS))
+        productive[np.concatenate(in_threads(beaten, batches))] = False
+        place += 1
+        standing = standing[productive[standing] & (lengths[standing] > place)]
+    return productive
 
 
-@kernel
-def _fill_parts(offsets: Array, items: Array, rows: Array, trials: Array, lengths: Array, out: Array) -> None:
-    """Of a set of L items, trial t < L drops item t; later ones keep the items of a bit mask from 1 up."""
-    end = 0
-    for k in range(len(rows)):
-        members, start = items[offsets[rows[k]] : offsets[rows[k] + 1]], end
-        mask = trials[k] - len(members) + 1
-        for at in range(len(members)):
-            out[end] = members[at]
-            end += mask >> min(at, 62) & 1 if mask > 0 else at != trials[k]
-        lengths[k] = end - start
+def _best_of_the_simpler(rules: Rules, count: Count) -> Array:
+    """For each rule, the highest confidence with a smaller part of its antecedent: a dynamic programme.
+
+    A node is an antecedent and, as one more item, the number of its consequent. Going down, each length's
+    distinct nodes are linked to those one item shorter. Going up, each takes the best of its links.
+    """
+    sides, span = SetIndex(rules.consequents), rules.antecedents.span
+    tagged = rules.antecedents.union(Sets.of_width(span + sides.firsts, 1))
+    lengths, levels, n_links = rules.antecedents.lengths, [], 0
+    parts = Sets.empty(0)
+    for length in range(lengths.max(initial=0), 0, -1):
+        rows = np.flatnonzero(lengths == length)
+        index = SetIndex(Sets.concat([parts, tagged.take(rows)]))
+        nodes, codes = index.sets.take(index.is_first), index.codes
+        levels.append((nodes, codes[: parts.rows], rows, codes[parts.rows :]))
+        n_links += nodes.rows * length
+        if n_links * length > _MOST_LINKS and rules.size > 1:
+            del levels[:], index, nodes, parts
+            halves = np.array_split(np.arange(rules.size), 2)
+            return np.concatenate([_best_of_the_simpler(rules.take(half), count) for half in halves])
+        parts = nodes.drop_each().take(nodes.items < span)
+
+    simpler, links = np.zeros(rules.size), np.empty(0)
+    for length, (nodes, from_above, rows, own) in enumerate(reversed(levels), 1):
+        below = links.reshape(nodes.rows, length).max(axis=1) if length > 1 else np.zeros(nodes.rows)
+        simpler[rows] = below[own]
+        right = rules.consequents.take(nodes.lasts - span)
+        links = np.maximum(below, _confidence(nodes.where(nodes.items < span), right, count))[from_above]
+    return simpler
+
+
+def _confidence(antecedents: Sets, consequents: Sets, count: Count) -> Array:
+    return count(antecedents.union(consequents)) / count(antecedents)

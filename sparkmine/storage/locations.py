@@ -18,6 +18,8 @@ from sparkmine.urls import redact, scrub
 PathLike = str | os.PathLike[str]
 Writer = Callable[[IO[bytes]], object]
 
+_OBJECT_STORES = ("s3", "gcs")
+
 
 @dataclass(frozen=True)
 class Location(ABC):
@@ -109,16 +111,22 @@ class ArrowLocation(Location):
         self.system.move(self.path, target.path)
 
     def delete(self) -> None:
-        remove = self.system.delete_dir if self._kind() == fs.FileType.Directory else self.system.delete_file
         with suppress(FileNotFoundError):
-            remove(self.path)
+            if self._kind() != fs.FileType.Directory:
+                self.system.delete_file(self.path)
+            elif self.system.type_name in _OBJECT_STORES:  # a request for many at once needs the bucket's rights
+                for child in self.system.get_file_info(fs.FileSelector(self.path, recursive=True)):
+                    if child.is_file:
+                        self.system.delete_file(child.path)
+            else:
+                self.system.delete_dir(self.path)
 
     def remove_if_empty(self) -> None:
         """pyarrow can remove a folder only with all that it holds, which another run may just have written."""
 
     def _make_parent(self, location: Location) -> None:
         """An object store needs no folders, and making one asks about the bucket, which may be forbidden."""
-        if self.system.type_name not in ("s3", "gcs"):
+        if self.system.type_name not in _OBJECT_STORES:
             self.system.create_dir(location.parent.path)
 
     def _kind(self) -> fs.FileType:

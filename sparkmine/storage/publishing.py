@@ -176,14 +176,12 @@ def _settle(folder: Location) -> None:
 @contextmanager
 def _removed_if_unused(folder: Location) -> Iterator[None]:
     """Afterwards remove `folder` and those above it, where they are new and empty."""
-    new = []
-    if any(
-        name.startswith(CLAIM) for name in folder.children()
-    ):  # another run's, and the last one out clears up
-        new.append(folder)
-    while not folder.exists() and folder != folder.parent:
-        new.append(folder)
-        folder = folder.parent
+    # A claim there is another run's, and the last one out clears up.
+    new = [folder] if any(name.startswith(CLAIM) for name in folder.children()) else []
+    with suppress(OSError):  # rights may end at a prefix, and then nothing above it is ours to remove
+        while folder.removes_folders and not folder.exists() and folder != folder.parent:
+            new.append(folder)
+            folder = folder.parent
     try:
         yield
     finally:

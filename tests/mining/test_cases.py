@@ -13,6 +13,7 @@ from sparkmine.kernels.fptree import FPTree
 from sparkmine.kernels.miners import MINERS, apriori, close
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Sets
+from sparkmine.mining import answer
 from tests.harness import arrows, mine, sets
 
 P = ["ACD", "BCE", "ABCE", "BE", "ABCE"]  # Pasquier, Bastide, Taouil and Lakhal

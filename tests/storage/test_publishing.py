@@ -217,7 +217,7 @@ def test_a_failed_first_result_leaves_no_folder(tmp_path, monkeypatch):
     def refuse(*_, **__):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(pq, "write_table", refuse)
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", refuse)
     with pytest.raises(WriteError):
         result_of("a").save(tmp_path / "new" / "out")
     assert files_in(tmp_path) == {}

@@ -17,4 +17,6 @@ MINERS = {
     "fpgrowth": Miner(disjoint=True),
     "close": Miner(disjoint=False, level_wise=True),
     "apriori": Miner(disjoint=True, level_wise=True, lists_all=True),
+    "mannila": Miner(disjoint=True, level_wise=True, lists_all=True),
+    "dic": Miner(disjoint=True, level_wise=True, lists_all=True),
 }
