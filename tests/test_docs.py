@@ -72,6 +72,7 @@ def check(page, found, names):
         for example, printed in reversed(outputs):
             text = text[: example.start("shown")] + printed + text[example.end("shown") :]
         page.write_text(text, "utf-8")
+        pytest.skip(f"updated {page.name}")
     for example, printed in outputs:
         assert printed == example["shown"], example["code"]
 
@@ -107,7 +108,9 @@ def test_the_manual_names_every_option(name):
     assert flags - words <= {"result"}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "](" in page.read_text("utf-8")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "](" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
