@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sparkmine.errors import InputError, OptionError, SparkmineError, TooManyResults
+from sparkmine.errors import InputError, OptionError, ResourceError, SparkmineError, TooManyResults
 
 if TYPE_CHECKING:
     from sparkmine.analysis.recommender import Recommender
@@ -18,6 +18,7 @@ __all__ = [
     "InputError",
     "OptionError",
     "Recommender",
+    "ResourceError",
     "Result",
     "SparkmineError",
     "TooManyResults",

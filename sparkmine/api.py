@@ -111,6 +111,7 @@ def profile(
 ) -> dict[str, Any]:
     """The numbers of baskets and items, basket sizes, the top items, and what each support would give.
 
+    Its keys include `baskets`, `items`, `basket_sizes`, `input` and `ladder`.
     Each row of the `ladder` has a `support`, its `min_count`, the `frequent_items` and the number of
     `itemsets`, whose `accuracy` is "exact", "about" (from a sample) or "over".
     """
@@ -156,7 +157,7 @@ def companions(
     overwrite: bool = False,
     **options: Any,
 ) -> Any:
-    """For every item, however rare, the `k` others that go best with it, by "confidence" or by "lift".
+    """For every item, however rare, the `k` best others, by "confidence", "lift" or "freq".
 
     A pair must share `min_count` baskets. With `fallback`, best sellers fill the free places. It takes
     `items_col`, `group_by`, `exclude`, `max_basket_size` and `min_baskets` as `mine` does. With `output`, the

@@ -1,4 +1,4 @@
-"""Compile kernels ahead of their use, by running tiny jobs on the local engine. Tasks then find them cached."""
+"""Compile kernels ahead of their use, by running tiny jobs on the local engine."""
 
 from typing import Any
 
@@ -34,12 +34,13 @@ def compile_all_kernels() -> None:
         result = api.mine(
             baskets, min_count=2, taxonomy=taxonomy, prune_redundant=True, max_p_value=1, measures="p_value"
         )
-        for choice in (
+        choices: tuple[dict[str, Any], ...] = (
             *({"algorithm": name} for name in MINERS),
             *({"itemsets": kind} for kind in ("closed", "maximal", "generators")),
             {"rules": "basis"},
             {"partitions": 2},
-        ):
+        )
+        for choice in choices:
             api.mine(baskets, min_count=2, **choice)
         Recommender(result).recommend(["a"])
         api.backtest(api.companions(baskets), baskets)

@@ -95,8 +95,8 @@ class Result:
     ) -> Any:
         """`carts`, each with the best `k` products that it lacks and the rules behind them.
 
-        Only rules with a lift above `min_lift` count. With `categories`, those are offered too, and with
-        `fallback`, best sellers fill the free places.
+        Only rules with a lift above `min_lift` count. With `categories`, a taxonomy's categories are offered
+        as well as products. With `fallback`, best sellers fill the free places.
         """
         from sparkmine.analysis.carts import recommend
         from sparkmine.analysis.recommender import Recommender
@@ -113,7 +113,10 @@ class Result:
         return evaluate(self, baskets, self._items_col(baskets, items_col), scratch_dir)
 
     def bundles(self, k: int = 10, by: str | None = None, min_lift: float = 2) -> Any:
-        """The `k` best itemsets, by "revenue" or by "freq", that share no item and in which each belongs."""
+        """The `k` best itemsets, by "revenue" or by "freq", that share no item.
+
+        Each item of a bundle has a lift of at least `min_lift`, given the bundle's other items.
+        """
         from sparkmine.analysis.bundles import bundles
 
         return self._as_frame(bundles(self, k, by, min_lift))
@@ -144,7 +147,7 @@ class Result:
     def save_table(self, name: str, as_of: datetime.date | str | None = None, spark: Any = None) -> None:
         """Write the rules to a catalog table for BI tools, as its rows of one date, by default today's.
 
-        A rerun replaces its own date and keeps the others. `spark` is needed if the result was not mined there.
+        A rerun replaces its own date and keeps the others. `spark` is for a result mined without it.
         """
         from sparkmine.spark.catalog import write_rules
 

@@ -60,7 +60,7 @@ def job(flags: Mapping[str, Any], inputs: Sequence[str], folder: str | None = No
         from sparkmine.storage.publishing import checked_output
 
         opener = Opener(start_spark=lambda: stack.enter_context(spark_session(flags, inputs, _prepare)))
-        # Where paths are sure to be this machine's, there is no need to wait for Spark to be told of a mistake.
+        # A mistake in a path that is sure to be this machine's need not wait for Spark to start.
         is_here = options.engine == "local" or not (reason_for_spark() or flags["master"] or flags["conf"])
         files = lookups if options.format else [*inputs, *lookups]  # a named format's inputs may be tables
         for path in as_list(files) if is_here and files else ():

@@ -18,7 +18,7 @@ class Messages(Protocol):
     """
 
     def map(self, step: Step) -> "Messages":
-        """What `step` writes in each task. It gets the last step's messages as they are, and one at a time."""
+        """What `step` writes in each task. It gets the last step's own messages, one at a time."""
 
     def map_all(self, steps: Sequence[Step]) -> "Messages":
         """A task for each step, and every task reads every message. They must be kept."""

@@ -39,7 +39,8 @@ def enumerate_itemsets(
     starts = cover.bottoms.offsets + cover.extras.offsets + np.arange(cover.size + 1)
     lengths, n_items = np.diff(starts), max(cover.bottoms.span, cover.extras.span)
     # The stack holds the unvisited siblings of each node on the current path. An interval is in at most
-    # one of them for each of its extras and one for its next needed item, at each of at most `lengths` levels.
+    # one of them for each of its extras and one for its next needed item, at each of at most `lengths`
+    # levels.
     deepest = int((np.minimum(lengths, max_length) * (cover.extras.lengths + 1)).sum())
     walk = _Walk(
         steps=np.empty((starts[-1], 2), np.int32),

@@ -50,7 +50,8 @@ def sum_repeats(baskets: Sets, amounts: Array, n_items: int) -> tuple[Sets, Arra
 def count_pairs(items: Array, names: Array, n_items: int) -> tuple[Array, Array, Array]:
     """The distinct pairs of an item and a name, and how many lines have each. Most items have one name."""
     firsts, strays = np.zeros((n_items, 2), np.int64), np.empty(len(items), np.int64)
-    used = _count_first_names(*(np.require(each, np.int32, "W") for each in (items, names)), firsts, strays)
+    items, names = (np.require(each, np.int32, "W") for each in (items, names))
+    used = _count_first_names(items, names, firsts, strays)
     seen, (pairs, lines) = np.flatnonzero(firsts[:, 1]), np.unique(strays[:used], return_counts=True)
     return (
         np.append(seen, pairs >> 32),

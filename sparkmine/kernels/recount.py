@@ -9,7 +9,7 @@ from sparkmine.kernels.fptree import START, FPTree
 from sparkmine.kernels.index import ABSENT, sum_equal
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.ordering import shared_prefixes, sort_order
-from sparkmine.kernels.sets import Array, Sets, offsets_of, row_of
+from sparkmine.kernels.sets import Array, Sets, int64, offsets_of, row_of
 from sparkmine.kernels.walk import (
     BITMAP_WORDS,
     FIRST,
@@ -76,7 +76,7 @@ class Candidates:
         return np.searchsorted(baskets.offsets, starts, "right") - 1
 
     def holders(self, baskets: Sets, stops: Array, room: int) -> tuple[Array, Array]:
-        """Pairs of a bottom and a basket before its stop that holds it, sorted. There must be room for all."""
+        """Sorted pairs of a bottom and a basket before its stop that holds it. All must fit the room."""
         pairs = np.empty((2, room), np.int64)
         bottoms, starts = pairs[:, : _list_holders(self.walk(baskets), baskets.offsets[stops], pairs)]
         order = np.argsort(bottoms, kind="stable")
@@ -189,7 +189,7 @@ def _count_cells(
 
     Returns how many of each there are, which may be more than fit. `pairs` is a pair-count array, or empty.
     """
-    cells = entries = np.int64(0)
+    cells = entries = int64(0)
     while next_tile(walk):
         for place in range(walk.at[FIRST], walk.at[STOP]):
             size = find_holders(walk, place)

@@ -1,4 +1,4 @@
-"""The start of every job: baskets are encoded, and the options, names and taxonomy are fitted to their items."""
+"""The start of every job: encode the baskets, and fit the options, names and taxonomy to their items."""
 
 import warnings
 from collections.abc import Iterator
@@ -154,7 +154,8 @@ def _taxonomy_warnings(taxonomy: Taxonomy, products: pa.Array, conversion: Conve
     if len(products) and (positions(products, taxonomy.items) < 0).all():
         example = whole(taxonomy.edges["item"])[:1].to_pylist()
         return [
-            f"the taxonomy has none of the items: it has {example}, and the baskets {products[:1].to_pylist()}"
+            f"the taxonomy has none of the items: it has {example},"
+            f" and the baskets {products[:1].to_pylist()}"
         ]
     both = products.filter(positions(products, conversion.categories) >= 0)
     if len(both) > max(1, len(conversion.categories) / 2):

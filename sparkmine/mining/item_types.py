@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from sparkmine.errors import InputError
 from sparkmine.kernels.codes import Values, factorize, plain_floats, whole
+from sparkmine.texts import as_text
 
 
 class Conversion(NamedTuple):
@@ -36,7 +37,7 @@ class Conversion(NamedTuple):
 
     def items(self, stored: pa.Array) -> pa.Array:
         """The baskets' own items."""
-        return stored if self.target == self.stored else as_text(stored)
+        return stored if self.target == self.stored else as_text(whole(stored))
 
     def given(self, values: Values) -> pa.Array:
         """Values from elsewhere, as the items or categories that they mean; null where there can be none."""
@@ -79,13 +80,3 @@ def as_items(values: Values, item_type: pa.DataType) -> pa.Array:
         return pa.nulls(1, item_type)
     halves = values[: len(values) // 2], values[len(values) // 2 :]
     return pa.concat_arrays([as_items(half, item_type) for half in halves])
-
-
-def as_text(items: Values) -> pa.Array:
-    """As Spark and Python write them, so a double is 1.0 where Arrow would write 1."""
-    if pa.types.is_binary(items.type):
-        return pa.array([each and each.hex() for each in items.to_pylist()], pa.string())
-    text = whole(items).cast(pa.string())
-    return (
-        pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0") if pa.types.is_floating(items.type) else text
-    )

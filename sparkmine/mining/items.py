@@ -36,7 +36,7 @@ def top_items(tally: Tally, names: pa.Table | None, most: int = 25) -> list[dict
 
 
 def resolved(options: Options, conversion: Conversion, known: pa.Array, names: pa.Table | None) -> Options:
-    """The options, with each listed value as the items that it means: by code, by name or by a table's column."""
+    """The options, with each listed value as the items that it means: by code, name or column."""
     if not any(getattr(options, name) for name in ITEM_LISTS):
         return options
     codes = known if names is None else pa.concat_arrays([known, whole(names["item"])])

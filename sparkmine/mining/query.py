@@ -58,9 +58,8 @@ class Query:
         options, looks = self.options, _LOOKS_PER_RESULT * self.options.work_limit
         is_filtered = options.min_lift or options.max_p_value or options.prune_redundant or options.antecedent
         if options.rules == "all" and options.max_consequent != 1 and self.consequent is None:
-            if surely_confident(itemsets, lattice.count, options.min_confidence, options.max_consequent) > (
-                looks if is_filtered else limit
-            ):
+            least = surely_confident(itemsets, lattice.count, options.min_confidence, options.max_consequent)
+            if least > (looks if is_filtered else limit):
                 raise Overflow
         entries, batches = 0, self._confident(lattice, itemsets)
         if options.prune_redundant:  # rules that are pruned together share the work on their simpler ones

@@ -42,6 +42,7 @@ class Refusals:
         if what == "rules" and options.max_consequent != 1 and options.rules == "all":
             remedies.append(f"use {setting(max_consequent=1)}")
         if what == "rules":
+            remedies.append(f"raise {option('min_confidence')}")
             remedies.append(f"ask for {setting(rules='none')}")
         elif options.itemsets in ("all", "generators") and not options.wants_basis:
             remedies.append(f"ask for {setting(itemsets='closed')} or {setting(itemsets='maximal')}")

@@ -1,1 +1,1 @@
-"""The Spark side: encode, plan, mine, merge and recount. The algorithms are in `kernels`."""
+"""The passes over the data, written once for both engines: encode, plan, mine, merge and recount."""

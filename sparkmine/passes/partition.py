@@ -1,4 +1,4 @@
-"""The steps of the Partition algorithm (Savasere, Omiecinski and Navathe 1995), from blocks to exact covers."""
+"""The steps of the Partition algorithm (Savasere, Omiecinski and Navathe 1995)."""
 
 import math
 from collections.abc import Generator, Mapping

@@ -11,7 +11,7 @@ from sparkmine.kernels.sets import Array
 from sparkmine.passes.partition import Round, Rounds
 
 Mine = Callable[[Mapping[int, int], bool], Rounds]
-"""The rounds that mine groups at their counts; unless told to do so in full, it gives up early on a large answer."""
+"""The rounds that mine groups at their counts; unless in full, they give up early on a large answer."""
 Counts = Callable[[Lattice, bool], Array]
 """The counts of the wanted itemsets of two or more items, falling. It may raise `Overflow` likewise."""
 

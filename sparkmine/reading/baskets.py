@@ -62,13 +62,16 @@ class Baskets:
 
     @property
     def schema(self) -> pa.Schema:
-        """The columns of `table`: the basket's key, those that are kept, `items` and, with money, `amounts`."""
+        """The columns of `table`: the key, those that are kept, `items` and, with money, `amounts`."""
         lists = {ITEMS: pa.list_(self.layout.item_type)}
         lists |= {AMOUNTS: pa.list_(pa.float64())} if self.layout.has_money else {}
         return pa.schema([*self.keys(self._kept), *lists.items()])
 
     def table(self, group_by: Sequence[str] = ()) -> pa.Table:
-        """Read the baskets into an Arrow table, with any more columns. Those of lines come in order of key."""
+        """Read the baskets into an Arrow table, one to a row. Baskets made of lines are sorted by their key.
+
+        `group_by` names more columns to carry. They split receipts as they do in `mine`.
+        """
         if lacking := [name for name in group_by if not matches(name, self._kept)]:
             return self.changed(keep=(*self.layout.options.keep, *lacking)).table(group_by)
         with self.engine.running("read"):
@@ -118,7 +121,7 @@ class Baskets:
         return batches.map(partial(_record_batches, self.schema, isinstance(self.layout, LinesLayout)))
 
     def names(self) -> pa.Table | None:
-        """The names that the input gives its items. Those in a column take a scan."""
+        """A table of each `item` and its `name`, or None. With `name_col`, this reads the input."""
         if not (isinstance(self.layout, LinesLayout) and self.layout.has_names):
             return self.layout.table.item_names
         with self.engine.running("names"):

@@ -55,7 +55,7 @@ class Cleaner:
             row = entry if offsets is None else np.searchsorted(offsets, entry, "right") - 1
             if not rows.dropped[row]:
                 cell = column.values.view(pa.binary())[column.positions[entry]].as_py()
-                raise wrong_encoding(rows.place(row), self.encoding, cell)
+                raise wrong_encoding(rows.place(int(row)), self.encoding, cell)
         return Column(self.without_missing(text), column.codes)
 
 

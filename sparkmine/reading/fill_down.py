@@ -72,7 +72,7 @@ class FillDown:
                 column = joined(name)
                 least, _ = least_of(column.take(order), bounds)
                 filled = Column(
-                    column.values, np.where(column.is_null(), least.positions[baskets], column.codes)
+                    column.values, np.where(column.is_null(), least.positions[baskets], column.positions)
                 )
                 for rows, end in zip(batches, ends, strict=True):
                     rows.columns[name] = filled.slice(end - rows.size, end)
@@ -96,7 +96,10 @@ def refuse_unfilled(keys: Sequence[str], columns: Sequence[str], batches: Iterat
                 rows.account.counts[f"blank:{name}"] += int((~is_written).sum())
         origin = rows.origin.name
         yield 0, rows
-    if unfilled := [name for name in columns if first_only[name] >= max(_LEAST_EVIDENCE, 0.9 * anywhere[name])]:
+    if unfilled := [
+        name for name in columns if first_only[name] >= max(_LEAST_EVIDENCE, 0.9 * anywhere[name])
+    ]:
         raise InputError(
-            f"{origin} has {unfilled[0]} only on the first line of each basket: add {setting(fill_down=unfilled)}"
+            f"{origin} has {unfilled[0]} only on the first line of each basket:"
+            f" add {setting(fill_down=unfilled)}"
         )

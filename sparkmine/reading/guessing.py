@@ -120,7 +120,9 @@ def _lines(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
         key = [named(_SHOPPER)[0], days[0]]
     if not key and _has_runs(columns[0]) and _is_id(columns[0]):
         key = [names[0]]
-    items = [name for pattern in _ITEM for name in named(pattern)] or list(names[1:] * (len(names) == 2))
+    items = [name for pattern in _ITEM for name in named(pattern)] or list(
+        names[1:] if len(names) == 2 else ()
+    )
     if not key or not items or items[0] in key:
         return None
     return {"basket_col": key, "item_col": items[0]} | dict(

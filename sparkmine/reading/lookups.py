@@ -41,7 +41,8 @@ class Lookups(NamedTuple):
 
 def read_lookup(name: str, table: Table, engine: Engine, given: Sequence[str]) -> Lookup:
     """`name` is the lookup's option, and `given` the columns that its user named, if any."""
-    columns, heading = [each for each in table.schema if each not in table.hidden], ()
+    columns = [each for each in table.schema if each not in table.hidden]
+    heading: tuple[str, ...] = ()
     if given:
         columns = list(map(table.find, given))
     elif all(matches(each, columns) for each in COLUMNS[name]):

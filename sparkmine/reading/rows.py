@@ -68,7 +68,7 @@ class Rows:
 
     def drop(self, rows: Array, reason: Drop) -> None:
         if rows.any():
-            self.dropped[rows & (self.dropped == 0)] = reason
+            self.dropped = np.where(rows & (self.dropped == 0), np.int8(reason), self.dropped)
 
     def drop_blank(self, name: str, reason: Drop) -> None:
         if self.columns[name].values.null_count:
@@ -82,7 +82,7 @@ class Rows:
             return
         if self.origin.skip_bad_rows:
             self.account.examples["bad_row"] = len(bad), f"{self.origin.name}: {complaint(bad[0])}"
-            self.dropped[bad] = Drop.BAD_ROW
+            self.drop(rows, Drop.BAD_ROW)
             return
         if not remedy and len(bad) > max(1, in_use.sum() / 2):
             remedy = "most rows are like it, so check the file and the columns named"

@@ -74,7 +74,8 @@ def _about_lines(layout: LinesLayout, tally: Tally) -> Iterator[str]:
         yield f"{baskets:,} baskets have several values of {name}, and keep the least"
     for name, blanks in _by_column(counts, "blank").items():
         if blanks > lines / 3:
-            yield f"{blanks:,} lines have no {name}: if it is written once a basket, add {setting(fill_down=[name])}"
+            remedy = setting(fill_down=[name])
+            yield f"{blanks:,} lines have no {name}: if it is written once a basket, add {remedy}"
     if counts["no_basket_key"] > counts["used"] / 3:
         yield (
             f"{counts['no_basket_key']:,} lines have no basket key: if it is written only on a basket's first"

@@ -143,7 +143,7 @@ def _pieces(table: pa.Table) -> Iterator[pa.Table]:
         if not lists:
             yield rows
             continue
-        cells = 1 + sum(pc.list_value_length(each).fill_null(0).to_numpy() for each in lists)
+        cells = 1 + np.sum([pc.list_value_length(each).fill_null(0).to_numpy() for each in lists], axis=0)
         yield from (rows[first:stop] for first, stop in slices(cells, BATCH_CELLS))
 
 

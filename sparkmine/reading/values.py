@@ -125,7 +125,8 @@ def parse(
         parsed = without(cells, is_odd).cast(target)
     except pa.ArrowInvalid:  # such as 30 February
         parsed, is_odd = pa.nulls(len(cells), target), cells.is_valid()
-    odd, faults = [], {}
+    odd: list[float | datetime | None] = []
+    faults = {}
     for place, cell in zip(np.flatnonzero(as_mask(is_odd)), cells.filter(is_odd).to_pylist(), strict=True):
         try:
             if kind == "number":

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from sparkmine.texts import as_text, joined
+
 SHEET_ROWS = 1_048_575  # under a header, in Excel and LibreOffice
 
 _BATCH_ROWS = 2**16
@@ -46,21 +48,8 @@ def _numbers(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
 
 def _cells(column: pa.Array) -> pa.Array:
     if not pa.types.is_list(column.type):
-        return column if pa.types.is_temporal(column.type) else _guarded(_texts(column))
-    distinct = column.values.dictionary_encode(null_encoding="encode")
-    items = _texts(distinct.dictionary).fill_null("")
-    # Quotes keep the one item `a, b` apart from the two items `a` and `b`.
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(items, '"', '""'), '"', "")
-    items = pc.if_else(pc.match_substring_regex(items, '^"|, '), quoted, items)
-    return _guarded(
-        pc.binary_join(pa.ListArray.from_arrays(column.offsets, items.take(distinct.indices)), ", ")
-    )
-
-
-def _texts(values: pa.Array) -> pa.Array:
-    if pa.types.is_binary(values.type):
-        return pa.array([None if value is None else value.hex() for value in values.to_pylist()], pa.string())
-    return values.cast(pa.string())
+        return column if pa.types.is_temporal(column.type) else _guarded(as_text(column))
+    return _guarded(joined(column.offsets, as_text(column.values)))
 
 
 def _guarded(texts: pa.Array) -> pa.Array:

@@ -1,1 +1,1 @@
-"""Spark itself: running code on executors, moving tables, and finding columns. It knows nothing of mining."""
+"""The Spark engine, and all else that needs Spark: its sources, frames, catalog and scratch folders."""

@@ -15,8 +15,9 @@ from pyspark.sql import functions as F
 
 from sparkmine.errors import InputError, OptionError, SparkmineError
 from sparkmine.rules.columns import NAMES_OF, SIDES
-from sparkmine.spark.tables import quoted
 from sparkmine.spark.frames import to_frame
+from sparkmine.spark.tables import quoted
+from sparkmine.texts import as_text, joined
 from sparkmine.urls import is_url, scrub
 
 AS_OF = "as_of"
@@ -64,18 +65,8 @@ def _with_texts(rules: pa.Table) -> pa.Table:
 
 def _joined(choices: list[pa.ListArray]) -> pa.Array:
     """Each list as one text. An item is spelt by the first of the choices that has a value for it."""
-    items = pc.coalesce(*(_texts(lists.flatten()) for lists in choices), "")
-    # Quotes keep the one item `a, b` apart from the two items `a` and `b`.
-    in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(items, '"', '""'), '"', "")
-    items = pc.if_else(pc.match_substring_regex(items, '^"|, '), in_quotes, items)
-    offsets = choices[0].offsets
-    return pc.binary_join(type(choices[0]).from_arrays(pc.subtract(offsets, offsets[0]), items), ", ")
-
-
-def _texts(values: pa.Array) -> pa.Array:
-    if pa.types.is_binary(values.type):
-        return pa.array([None if value is None else value.hex() for value in values.to_pylist()], pa.string())
-    return values.cast(pa.string())
+    items, offsets = pc.coalesce(*(as_text(lists.flatten()) for lists in choices)), choices[0].offsets
+    return joined(pc.subtract(offsets, offsets[0]), items)
 
 
 def _fitting_columns(spark: SparkSession, name: str, dated: DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ def with_column(
     compute: Callable[[pa.RecordBatch], pa.Array],
     column: T.StructField,
 ) -> DataFrame:
-    """`compute` gets batches with the keys of `used` as their columns, which are the frame's of those values."""
+    """`compute` gets batches whose columns are the keys of `used`. Its values name them in the frame."""
     # mapInArrow fails on a name that has a dot or is repeated, so the columns go by number.
     names, numbers = frame.columns, [f"_{at}" for at in range(len(frame.columns))]
     numbered, places = frame.toDF(*numbers), [names.index(name) for name in used.values()]

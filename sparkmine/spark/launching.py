@@ -20,7 +20,7 @@ _CHATTER = re.compile(r"\s|$|WARNING|Picked up|Using Spark|Setting default|To ad
 
 
 def session() -> "SparkSession":
-    """For a Python caller who gave none: the active one, the one that the environment names, or a local one."""
+    """For a caller who gave none: the active session, the environment's, or a local one."""
     from pyspark.sql import SparkSession
 
     if reason_for_spark() or SparkSession.getActiveSession():

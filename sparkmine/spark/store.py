@@ -103,7 +103,8 @@ class SparkStore:
         ]
         large = [file for file in files if file.size and file not in set(small)]
         cut = [file for file in large if file.uri not in uncut]
-        stop = f"coalesce(nullif(_metadata.file_block_start + _metadata.file_block_length, _metadata.file_size), {_END})"
+        end = "_metadata.file_block_start + _metadata.file_block_length"
+        stop = f"coalesce(nullif({end}, _metadata.file_size), {_END})"
         frames = [self._pieces("binaryFile", small, "content", _WHOLE, _END)] if small else []
         frames += [self._pieces("text", cut, "value", "_metadata.file_block_start", stop)] if cut else []
         frames += [

@@ -112,7 +112,7 @@ def schema_of_frame(frame: DataFrame) -> Schema:
 
 
 def messages_of(frame: DataFrame, engine: Engine, step: "partial[Addressed]") -> SparkMessages:
-    """What `step` makes of a frame's batches. A task has a fixed cost, so one machine has one for each core."""
+    """What `step` makes of a frame's batches. Tasks are dear, so one machine gets one a core."""
     if engine.is_one_machine:
         return SparkMessages(frame.coalesce(engine.cores), engine.cores, step)
     return SparkMessages(frame, None, step)

@@ -1,4 +1,4 @@
-"""A task in a Python worker. Between two tasks PySpark does two chores, which are most of a small job's time."""
+"""A task in a Python worker. PySpark's two chores between tasks are most of a small job's time."""
 
 import gc
 import sys

@@ -1,1 +1,1 @@
-"""Results to and from any store, and scratch folders."""
+"""Results to and from any store."""

@@ -114,7 +114,9 @@ class ArrowLocation(Location):
         with suppress(FileNotFoundError):
             if self._kind() != fs.FileType.Directory:
                 self.system.delete_file(self.path)
-            elif self.system.type_name in _OBJECT_STORES:  # a request for many at once needs the bucket's rights
+            elif (
+                self.system.type_name in _OBJECT_STORES
+            ):  # a request for many at once needs the bucket's rights
                 for child in self.system.get_file_info(fs.FileSelector(self.path, recursive=True)):
                     if child.is_file:
                         self.system.delete_file(child.path)
@@ -122,7 +124,7 @@ class ArrowLocation(Location):
                 self.system.delete_dir(self.path)
 
     def remove_if_empty(self) -> None:
-        """pyarrow can remove a folder only with all that it holds, which another run may just have written."""
+        """pyarrow removes a folder with all that it holds, which another run may just have written."""
 
     def _make_parent(self, location: Location) -> None:
         """An object store needs no folders, and making one asks about the bucket, which may be forbidden."""

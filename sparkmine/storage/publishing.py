@@ -52,7 +52,8 @@ def checked_output(
 
         if is_in_cluster_mode(spark):
             raise InputError(
-                f"{folder} is on the driver's own disk, which goes when a job in cluster mode ends: name a shared store"
+                f"{folder} is on the driver's own disk, which goes when a job in cluster mode ends:"
+                " name a shared store"
             )
     try:
         if folder.exists():
@@ -78,8 +79,9 @@ def publish(
     try:
         with _removed_if_unused(folder), locked(folder):
             _check_replaceable(folder, overwrite)  # again, since another run may have got there first
-            if current_manifest(folder):
+            if old := current_manifest(folder):
                 check_has_baskets(manifest, str(folder))
+                _check_same_kind(folder, old, manifest)
             _settle(folder)
             try:
                 manifest = _stage(folder / STAGING, manifest, tables)
@@ -99,6 +101,12 @@ def check_has_baskets(manifest: Manifest, place: str) -> None:
             f"there are no baskets, so {place} stays as it is: is the input late, or has a filter left none?"
             f" To publish an empty result, mine with {setting(min_baskets=0)}"
         )
+
+
+def _check_same_kind(folder: Location, old: Manifest, new: Manifest) -> None:
+    """One settings file may serve several commands, whose results must not replace each other."""
+    if not set(old["tables"]) & set(new["tables"]) - {"groups", "taxonomy"}:
+        raise InputError(f"{folder} holds {old['tables'][0]}: save {new['tables'][0]} in another folder")
 
 
 def _holds(folder: Location, source: str, spark: "SparkSession | None") -> bool:

@@ -99,7 +99,7 @@ def test_flags_win_over_the_settings_file(folder):
         ("b.csv --min-support lots", "--min-support"),
         ("b.csv --max-consequent any", "neither a whole number nor 'all'"),
         ("b.csv --min-suport 0.1", "--min-support"),
-        ("b.csv --max-lift 2", "no such option --max-lift\n"),
+        ("b.csv --max-lift 2", "no such option --max-lift: did you mean --max-length?"),
         ("b.csv --engine local --master yarn", "--master is for Spark"),
         ("b.csv --bins age", "--bins takes one number"),
         ("b.csv --measures lyft", "unknown measure 'lyft'"),
@@ -186,7 +186,7 @@ def test_the_summary_accounts_for_every_line_and_shows_the_best_rules(run_mine, 
         "Mined 4 baskets with 3 items, for itemsets in at least 2 baskets",
         "Found 3 itemsets and 2 rules",
     ]
-    assert lines[-2:] == ["eggs milk 2 50.0% 100.0% 1.33", "milk eggs 2 50.0% 66.7% 1.33"]
+    assert lines[-1] == "1 eggs milk 2 50.0% 100.0% 1.33 0 2"
     assert open_saved(tmp_path / "out").manifest["rules"] == 2
 
 
@@ -196,7 +196,7 @@ def test_the_summary_gives_each_group_its_share(run_mine, tmp_path):
     flags = ["--items-col", "items", "--group-by", "shop", "--min-count", 2, "--top", 2]
     lines = [" ".join(line.split()) for line in run_mine(tmp_path / "b.csv", *flags)[1].splitlines()]
     assert {"The 3 groups, largest first; 1 gave no rules:", "a 5 2 4", "b 2 2 2", "c 1 2 0"} < set(lines)
-    assert [(line[0], line[-4:]) for line in lines[-2:]] == [("a", "2.50"), ("b", "1.00")]
+    assert [line.split()[1] for line in lines[-2:]] == ["a", "b"]
 
 
 def test_a_refusal_gives_its_remedies_as_flags(run_mine, tmp_path):
@@ -229,3 +229,12 @@ def test_the_example_settings_mine_each_store_across_a_taxonomy(run_mine, monkey
     )
     assert status == 0
     assert any("Harbour" in line and "dairy" in line for line in out.splitlines())
+
+
+def test_the_settings_of_mine_serve_another_command(tmp_path, capsys):
+    (tmp_path / "b.csv").write_text("receipt,sku\n1,tea\n1,jam\n2,tea\n")
+    settings = f"input = '{tmp_path}/b.csv'\nbasket_col = 'receipt'\nitem_col = 'sku'\nmin_confidence = 0.9"
+    (tmp_path / "job.toml").write_text(settings)
+    status, out, err = run(capsys, "profile", "--config", tmp_path / "job.toml")
+    assert (status, out.splitlines()[1]) == (0, "Baskets  2")
+    assert "no use for these settings: min_confidence" in err

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sparkmine as sm
 from sparkmine.analysis.ranking import ranking
 from tests.made_up import result_of, rule, run, saved
 from tests.report.results import with_revenue
@@ -200,3 +201,11 @@ def test_families_and_bundles_do_not_wait_for_pandas(folder):
         print("loaded:", *sorted({"numba", "pandas", "pyspark"} & sys.modules.keys()))
     """
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True).endswith("loaded:\n")
+
+
+def test_saved_companions_are_exported_whole(tmp_path, capsys):
+    sm.companions([["tea", "jam"], ["tea"]], output=tmp_path / "out")
+    assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "pairs.csv")[0] == 0
+    rows = (tmp_path / "pairs.csv").read_text("utf-8-sig").replace('"', "").splitlines()
+    assert [row.split(",")[:3] for row in rows[1:]] == [["jam", "1", "tea"], ["tea", "1", "jam"]]
+    assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "x.csv", "--min-lift", 2)[0] == 2

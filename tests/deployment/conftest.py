@@ -6,6 +6,8 @@ import pytest
 
 from tests.deployment.tools import ROOT, SPARKMINE, rows_in, run
 
+SPARK = ["--engine", "spark"]
+
 
 @pytest.fixture(scope="session")
 def job(tmp_path_factory):
@@ -16,7 +18,7 @@ def job(tmp_path_factory):
             [f"p{item}" for item in range(30) if chance.random() < 1 / (1.5 + item)] for _ in range(3000)
         )
         (folder / f"{part}.csv").write_text("".join(",".join(items or ["p0"]) + "\n" for items in baskets))
-    return [folder, "--min-support", "0.04", "--partitions", "4", "--strategy", "partition"]
+    return [folder, "--min-support", "0.04", "--partitions", "4", "--strategy", "partition", *SPARK]
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from tests.deployment.conftest import SPARK
 from tests.deployment.tools import SPARKMINE, rows_in, run, started, wait_until
 
 pytestmark = pytest.mark.slow
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 def test_without_a_terminal_the_log_is_plain_lines_of_our_own(local_run):
     process, folder = local_run
-    assert "highest lift first" in process.stdout
+    assert "each with its best rule" in process.stdout
     assert "encode" in process.stderr
     for line in process.stderr.splitlines():
         assert re.fullmatch(r"\d{4}-\d\d-\d\dT\S+ INFO [ -~]+", line)
@@ -54,7 +55,7 @@ def test_a_signal_cancels_the_job_and_cleans_up(job, tmp_path, number):
         f"spark.local.dir={temporary}",
     ]
     with started(*SPARKMINE, "mine", job[0] / "0.csv", *flags, cwd=tmp_path) as process:
-        assert "encode" in process.stderr.readline()
+        assert any("encode" in line for line in process.stderr)
         wait_until(lambda: any(scratch.glob("*/_temporary")))
         driver = psutil.Process(process.pid)
         wait_until(lambda: len(driver.children(recursive=True)) > 2)  # the JVM, a daemon and its worker
@@ -83,6 +84,6 @@ def test_after_a_warm_up_java_takes_sparks_classes_from_the_archive(job, tmp_pat
     cache = tmp_path / "a cache"
     run(*SPARKMINE, "warm-up", cwd=tmp_path, NUMBA_CACHE_DIR=cache)
     log = "-Xlog:class+load:file=classes-%p.log"
-    run(*SPARKMINE, "profile", job[0], cwd=tmp_path, NUMBA_CACHE_DIR=cache, JAVA_TOOL_OPTIONS=log)
+    run(*SPARKMINE, "profile", job[0], *SPARK, cwd=tmp_path, NUMBA_CACHE_DIR=cache, JAVA_TOOL_OPTIONS=log)
     loaded = "".join(path.read_text() for path in tmp_path.glob("classes-*.log"))
     assert "org.apache.spark.SparkContext source: shared objects file" in loaded

@@ -66,7 +66,9 @@ def test_a_wholesale_order_among_sparse_baskets(kind):
 def test_long_names_in_many_itemsets():
     code = "result = sm.mine([[chr(65 + n) * 2000 for n in range(17)]], min_count=1, rules='none')"
     # The table alone is 2.2 GB of text.
-    assert outcome(f"{code}; assert len(result.table('itemsets')) == 2**17 - 1", 3 * MOST_BYTES)[0] == "131071"
+    assert (
+        outcome(f"{code}; assert len(result.table('itemsets')) == 2**17 - 1", 3 * MOST_BYTES)[0] == "131071"
+    )
 
 
 def test_one_receipt_key_on_every_line():

@@ -62,7 +62,8 @@ def test_a_tasks_error_comes_out_as_itself(engine, numbers):
 
 
 def test_a_local_run_needs_neither_java_nor_pyspark(tmp_path):
-    script = "import sys, sparkmine as sm; sm.mine(sm.read_baskets(sys.argv[1])).rules; sys.exit('pyspark' in sys.modules)"
+    script = "import sys, sparkmine as sm; sm.mine(sm.read_baskets(sys.argv[1])).rules"
+    script += "; sys.exit('pyspark' in sys.modules)"
     subprocess.run(
         [sys.executable, "-c", script, write(tmp_path, "a,b\na\n")], env=os.environ | {"PATH": ""}, check=True
     )

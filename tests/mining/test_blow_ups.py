@@ -38,7 +38,8 @@ def test_huge_baskets_give_an_exact_answer_or_a_refusal(seed):
     extras = [f"x{number:02}" for number in range(HUGE)]
     kind = options.get("itemsets", "closed")
     is_too_large = copies >= options["min_count"] and (
-        kind == "all" or (kind != "generators" and options["rules"] == "all" and not options["max_consequent"])
+        kind == "all"
+        or (kind != "generators" and options["rules"] == "all" and not options["max_consequent"])
     )
     if is_too_large:
         with pytest.raises(sm.TooManyResults):

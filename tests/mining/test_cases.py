@@ -97,8 +97,8 @@ def test_the_fp_tree_is_the_papers():
 
 def test_what_is_dropped_is_counted():
     totals = mine([["a", "a", "b"], ["a", None], None, []], min_count=1).manifest["input"]
-    names = ("rows_read", "null_baskets", "empty_baskets", "null_items", "repeated_items")
-    assert [totals[name] for name in names] == [4, 1, 1, 1, 1]
+    names = ("rows_read", "rows_dropped", "empty_baskets", "null_items", "repeated_items")
+    assert [totals[name] for name in names] == [4, {"null_basket": 1}, 1, 1, 1]
 
 
 def test_long_baskets(how):

@@ -49,16 +49,25 @@ n + m > 2;n * x >= 2.5;-n > 0;n / m > 0.4;n div m = -3;n % m = -1;x % 2 = 0.5;ab
 price = 0.1;price * 3 = 0.3;price + n > 1.15;price > x;round(price, 1) = 1.2;round(x) = -3;round(x, 2) = 1.01
 floor(x) = -3;ceil(x) = 1;cast(x AS int) = -2;cast(n AS string) = '10';coalesce(n, m, 0) = 0;nvl(s, 'z') > 'n'
 if(b, n, x) > 1;CASE WHEN n > 1 THEN 'a' WHEN b THEN s END = 'a';CASE n WHEN 1 THEN true ELSE b END
-s = 'milk';s = "it's";s = 'it\\'s';s > 'M';s IN ('milk', 'C12');s LIKE 'C%';s NOT LIKE '_ilk';s LIKE 'a\\_b';s LIKE 'a.b' OR n = 1
-s ILIKE 'MILK';lower(s) = 'milk';upper(s) = 'STRASSE';length(s) = 3;substr(s, 2, 2) = 'il';substring(s, -2) = 'lk'
-substr(s, 0, 1) = 'm';substr(s, -6, 3) = 'm';left(s, 1) = 'é';right(s, 2) = '12';trim(concat(' ', s)) = 'milk';s || n = 'milk1'
+s = 'milk';s = "it's";s = 'it\\'s';s > 'M';s IN ('milk', 'C12');s LIKE 'C%';s NOT LIKE '_ilk'
+s LIKE 'a\\_b';s LIKE 'a.b' OR n = 1
+s ILIKE 'MILK';lower(s) = 'milk';upper(s) = 'STRASSE';length(s) = 3;substr(s, 2, 2) = 'il'
+substring(s, -2) = 'lk'
+substr(s, 0, 1) = 'm';substr(s, -6, 3) = 'm';left(s, 1) = 'é';right(s, 2) = '12'
+trim(concat(' ', s)) = 'milk';s || n = 'milk1'
 startswith(s, 'a');endswith(s, 'k');contains(s, '%');replace(s, 'l', '') = 'mik';ltrim(s) = rtrim(s)
-d >= '2024-02-29';d = date '2024-01-31';`the day` < d;d BETWEEN '2024-01-01' AND '2024-03-01';d < t;d IN ('2023-01-01')
-t >= '2024-03-01';t < '2024-02-29 21:30:06';date(t) = '2024-02-29';to_date(t) = d;hour(t) = 21;minute(t) = 59;second(t) = 5
-year(d) = 2024;quarter(d) = 4;month(t) = 6;day(d) = 31;dayofweek(d) = 1;weekday(d) = 0;dayofyear(d) = 60;weekofyear(d) = 1
-extract(month FROM d) = 2;d >= date_sub(current_date(), 28) AND d <= current_date;date_add(d, n) > '2024-02-01';d + 1 = '2024-03-01'
-datediff(d, `the day`) = 29;add_months(d, 1) = '2024-02-29';d + INTERVAL 1 YEAR = '2025-02-28';t - INTERVAL 20 HOURS < '2024-02-29'
-t < now() - INTERVAL 7 DAYS;last_day(d) = d;trunc(d, 'MM') = '2024-02-01';date_trunc('week', t) = '2024-02-26';date_format(d, 'yyyy-MM') = '2024-12'
+d >= '2024-02-29';d = date '2024-01-31';`the day` < d;d BETWEEN '2024-01-01' AND '2024-03-01';d < t
+d IN ('2023-01-01')
+t >= '2024-03-01';t < '2024-02-29 21:30:06';date(t) = '2024-02-29';to_date(t) = d;hour(t) = 21
+minute(t) = 59;second(t) = 5
+year(d) = 2024;quarter(d) = 4;month(t) = 6;day(d) = 31;dayofweek(d) = 1;weekday(d) = 0;dayofyear(d) = 60
+weekofyear(d) = 1
+extract(month FROM d) = 2;d >= date_sub(current_date(), 28) AND d <= current_date
+date_add(d, n) > '2024-02-01';d + 1 = '2024-03-01'
+datediff(d, `the day`) = 29;add_months(d, 1) = '2024-02-29';d + INTERVAL 1 YEAR = '2025-02-28'
+t - INTERVAL 20 HOURS < '2024-02-29'
+t < now() - INTERVAL 7 DAYS;last_day(d) = d;trunc(d, 'MM') = '2024-02-01'
+date_trunc('week', t) = '2024-02-26';date_format(d, 'yyyy-MM') = '2024-12'
 """.strip()
     .replace("\n", ";")
     .split(";")

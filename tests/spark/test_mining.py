@@ -31,7 +31,7 @@ def answer(result):
 
 
 def cached(spark):
-    """What a run could leave behind: cached blocks or, under Spark Connect, the views that it names them by."""
+    """What a run could leave behind: cached blocks or, under Spark Connect, their views."""
     if cluster.is_connect(spark):
         return spark.catalog.listTables()
     return spark.sparkContext._jsc.getPersistentRDDs().size()
@@ -153,7 +153,7 @@ def test_a_refusal_releases_the_cache(spark):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"items_col": "basket"}, "no column 'basket'; its columns are items, n, nested"),
+        ({"items_col": "basket"}, "no column 'basket'; its columns are items, n, lift, nested"),
         ({"items_col": "n"}, "column n is int32, not an array"),
         ({"items_col": "nested"}, "column nested is list.*, not an array of strings"),
         ({"group_by": "nested"}, "nested holds list.*, not single values"),
@@ -164,7 +164,7 @@ def test_a_refusal_releases_the_cache(spark):
     ],
 )
 def test_bad_calls_are_refused_in_one_line(spark, options, message):
-    baskets = spark.sql("SELECT array('a') AS items, 1 AS n, array(array(1)) AS nested")
+    baskets = spark.sql("SELECT array('a') AS items, 1 AS n, 2 AS lift, array(array(1)) AS nested")
     with pytest.raises(sm.SparkmineError, match=message) as caught:
         sm.mine(baskets, **options)
     assert "\n" not in str(caught.value)

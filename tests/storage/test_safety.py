@@ -75,3 +75,10 @@ def test_a_pyarrow_store_never_loses_a_neighbours_files(tmp_path):
     ArrowLocation.of(f"file://{tmp_path}/new").remove_if_empty()
     locate(tmp_path / "new").remove_if_empty()
     assert (tmp_path / "new" / "theirs").exists()
+
+
+def test_companions_do_not_replace_rules(tmp_path):
+    sm.mine([["tea", "jam"]]).save(tmp_path / "out")
+    with pytest.raises(sm.InputError, match="save companions in another folder"):
+        sm.companions([["tea", "jam"]], output=tmp_path / "out", overwrite=True)
+    assert sm.load(tmp_path / "out").manifest["rules"] == 2

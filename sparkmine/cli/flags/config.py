@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from sparkmine.cli.display import note
 from sparkmine.errors import OptionError
 from sparkmine.naming import did_you_mean
 
@@ -26,9 +27,12 @@ def _apply(context: click.Context, this: click.Parameter, path: str | None) -> N
     except (OSError, ValueError) as error:
         raise OptionError(f"cannot read the settings in {path}: {error}") from None
     flags = {str(flag.name): flag for flag in context.command.params if flag is not this}
-    context.default_map = {}
+    context.default_map, unused = {}, []
     for key, value in settings.items():
         name = key.replace("-", "_")
+        if name not in flags and name in _keys_of_mine():
+            unused.append(key)
+            continue
         if name not in flags:
             raise OptionError(f"unknown key {key} in {path}{did_you_mean(name, flags)}")
         if name in _TABLES and isinstance(value, dict):
@@ -43,6 +47,15 @@ def _apply(context: click.Context, this: click.Parameter, path: str | None) -> N
             raise OptionError(f"{key} in {path} takes a single value")
         texts = [_as_typed(one) for one in (value if isinstance(value, list) else [value])]
         context.default_map[name] = texts if is_repeatable else texts[0]
+    if unused:
+        note(f"{context.command_path} has no use for these settings: {', '.join(unused)}")
+
+
+def _keys_of_mine() -> set[str | None]:
+    """The file that says how to mine some baskets also tells the other commands how to read them."""
+    from sparkmine.cli.commands.mine import command
+
+    return {flag.name for flag in command.params} - {"config"}
 
 
 def _pairs(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

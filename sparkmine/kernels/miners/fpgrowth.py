@@ -162,7 +162,7 @@ def _grow_until_sparse(
             break
         if support < min_count:
             continue
-        if pruning is not None:
+        if pruning is not None:  # noqa: SIM102 (numba drops only a branch that tests nothing else)
             if _share_a_later_last_item(items, base, item):
                 continue
         _extend(suffix, labels[item], pattern, out)
@@ -223,7 +223,7 @@ def _count_extensions(
         count, counts[other] = counts[other], 0
         if count < min_count or other == root:
             continue
-        if pruning is not None:
+        if pruning is not None:  # noqa: SIM102
             if other > root:
                 pruning.blockers[blockers] = count << _KEY_BITS | other
                 blockers, is_blocked = blockers + 1, is_blocked or count == support

@@ -1,4 +1,4 @@
-"""Mannila, Toivonen and Verkamo (1994): as Apriori, but one pass counts several lengths while they are few."""
+"""Mannila, Toivonen and Verkamo (1994): as Apriori, but a pass may count several lengths."""
 
 from collections.abc import Iterator
 from itertools import islice

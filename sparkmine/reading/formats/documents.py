@@ -62,7 +62,8 @@ def arff_as_csv(file: File, encoding: str) -> File:
         lines = iter(_content(file).decode(encoding).removeprefix("\ufeff").splitlines())
     except UnicodeError:
         raise wrong_encoding(file.name, encoding) from None
-    names, defaults = [], []
+    names: list[str] = []
+    defaults: list[str | None] = []
     for line in map(str.strip, lines):
         if line.lower().startswith("@data"):
             return _as_csv(file, [names, *(_arff_row(each, defaults, file) for each in lines)])

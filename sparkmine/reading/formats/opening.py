@@ -120,7 +120,7 @@ def _store_of(paths: Sequence[str], options: InputOptions, spark: SparkReader | 
 
 
 def _table_format(paths: Sequence[str], files: Sequence[File], store: Store) -> str | None:
-    """The format of the table that each path is the root of. A path into a table, or above one, is refused."""
+    """The format of the table that each path is the root of. A path into or above one is refused."""
     if not any(file.suffix in (".parquet", ".orc", ".avro") for file in files):
         return None
     folders = {file.uri.rpartition("/")[0] for file in files}
@@ -142,7 +142,8 @@ def _table_format(paths: Sequence[str], files: Sequence[File], store: Store) -> 
     if not is_whole or len(set(tables.values())) > 1 or len(tables) != len(paths):
         root, name = next(iter(tables.items()))
         raise InputError(
-            f"{name_of(paths)} has files of the {name.capitalize()} table {urls.shown(root)}, and some may have"
+            f"{name_of(paths)} has files of the {name.capitalize()} table {urls.shown(root)},"
+            " and some may have"
             f" been deleted from it: name that folder itself, and choose rows with {option('where')}"
         )
     return next(iter(tables.values()))

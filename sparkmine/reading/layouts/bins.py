@@ -66,8 +66,8 @@ def ranges_of(rows: Rows, name: str, edges: Sequence[float]) -> Column:
     """Items such as `age<30`, `30<=age<45` and `age>=45`."""
     column = _as_doubles(rows, name)
     marks = [np.format_float_positional(edge, trim="-") for edge in edges]
-    labels = [f"{name}<{marks[0]}", *(f"{low}<={name}<{high}" for low, high in pairwise(marks))]
-    labels = [*labels, f"{name}>={marks[-1]}", None]
+    between = (f"{low}<={name}<{high}" for low, high in pairwise(marks))
+    labels = [f"{name}<{marks[0]}", *between, f"{name}>={marks[-1]}", None]
     places = np.where(np.isnan(column), len(labels) - 1, np.searchsorted(edges, column, "right"))
     return Column(pa.array(labels, pa.string()), places)
 

@@ -59,12 +59,15 @@ class LinesLayout(Layout):
     def _runs(self, keys: Sequence[str], splitting: Sequence[str]) -> Messages:
         numbers = list(filter(None, self._numbers))
         columns = [*keys, self._item, *filter(None, [self._name]), *numbers]
+        quantity, price, amount = self._numbers
         packer = _Packer(
             keys,
             len(self._keys),
             self._item,
             self._name,
-            *self._numbers,
+            quantity,
+            price,
+            amount,
             self._has_lists,
             self._splitter,
             self.scanner.cleaner,

@@ -18,6 +18,7 @@ from sqlglot import exp
 
 from sparkmine.reading.where import operations as ops
 from sparkmine.reading.where.operations import Unsupported
+from sparkmine.reading.where.parts import Node
 
 __all__ = ["Unsupported", "compiled", "halves", "is_monotonic"]
 
@@ -90,7 +91,7 @@ _TIME_PARTS = {
     "hour": "hour",
     "minute": "minute",
 }
-_CASTS = {
+_CASTS: dict[str, Callable[..., Any]] = {
     "DATE": ops.to_date,
     "TIMESTAMP": ops.to_time,
     "TIMESTAMPTZ": ops.to_time,
@@ -103,7 +104,7 @@ _TRIMS = {None: "utf8_trim", "LEADING": "utf8_ltrim", "TRAILING": "utf8_rtrim"}
 _DATE_CODES = re.compile(r"(%[YmdHM]|[-/: ])+")
 
 
-def compiled(tree: exp.Expression, types: Mapping[str, pa.DataType], zone: str) -> Term:
+def compiled(tree: Node, types: Mapping[str, pa.DataType], zone: str) -> Term:
     """A function from columns of these types to whether each row passes. It is tried on nulls at once."""
     try:
         term = _term(tree, zone)
@@ -115,19 +116,19 @@ def compiled(tree: exp.Expression, types: Mapping[str, pa.DataType], zone: str) 
     return term
 
 
-def halves(tree: exp.Expression) -> list[exp.Expression]:
+def halves(tree: Node) -> list[Node]:
     """Conditions that together mean the same: a range as its two ends, and anything else as it is."""
     if isinstance(tree, exp.Between) and isinstance(tree.this, exp.Column) and not tree.args.get("symmetric"):
         return [tree.this >= tree.args["low"], tree.this <= tree.args["high"]]
     return [tree]
 
 
-def is_monotonic(tree: exp.Expression) -> bool:
+def is_monotonic(tree: Node) -> bool:
     is_ordering = isinstance(tree, exp.GT | exp.GTE | exp.LT | exp.LTE)
     return is_ordering and isinstance(tree.this, exp.Column) and not tree.expression.find(exp.Column)
 
 
-def _term(node: exp.Expression, zone: str) -> Term:
+def _term(node: Node, zone: str) -> Term:
     if isinstance(node, exp.Column):
         return partial(ops.column, node.name, zone)
     if (value := _constant(node, zone)) is not None:
@@ -137,7 +138,7 @@ def _term(node: exp.Expression, zone: str) -> Term:
     return partial(ops.call, pc.invert, [term]) if node.args.get("negate") else term
 
 
-def _constant(node: exp.Expression, zone: str) -> Any:
+def _constant(node: Node, zone: str) -> Any:
     if isinstance(node, exp.Literal):
         if node.is_string:
             return pa.scalar(node.name)
@@ -154,7 +155,7 @@ def _constant(node: exp.Expression, zone: str) -> Any:
     return None
 
 
-def _function(node: exp.Expression) -> tuple[Callable[..., Any], list[exp.Expression]]:
+def _function(node: Node) -> tuple[Callable[..., Any], list[Node]]:
     name = _name(node)
     if isinstance(node, exp.Case):
         return _function(_as_ifs(node))
@@ -177,7 +178,7 @@ def _function(node: exp.Expression) -> tuple[Callable[..., Any], list[exp.Expres
     if name not in _FUNCTIONS or (isinstance(node, exp.TsOrDsAdd) and node.text("unit").upper() != "DAY"):
         raise Unsupported
     function, keys = _FUNCTIONS[name]
-    given = {key for key, value in node.args.items() if isinstance(value, exp.Expression | list) and value}
+    given = {key for key, value in node.args.items() if isinstance(value, Node | list) and value}
     if given - {*keys.split(), *["unit"] * isinstance(node, exp.TsOrDsAdd)}:
         raise Unsupported
     arguments = [node.args[key] for key in keys.split() if key in given]
@@ -186,7 +187,7 @@ def _function(node: exp.Expression) -> tuple[Callable[..., Any], list[exp.Expres
     )
 
 
-def _as_ifs(case: exp.Case) -> exp.Expression:
+def _as_ifs(case: exp.Case) -> Node:
     otherwise = case.args.get("default") or exp.Null()
     for branch in reversed(case.args["ifs"]):
         test = case.this.eq(branch.this) if case.this else branch.this.copy()
@@ -194,5 +195,5 @@ def _as_ifs(case: exp.Case) -> exp.Expression:
     return otherwise
 
 
-def _name(node: exp.Expression) -> str:
+def _name(node: Node) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else type(node).__name__

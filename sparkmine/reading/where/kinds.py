@@ -9,6 +9,7 @@ from sparkmine.advice import option
 from sparkmine.errors import InputError
 from sparkmine.reading import values
 from sparkmine.reading.rows import Kind
+from sparkmine.reading.where.parts import Node
 
 Looks = Callable[[exp.Column], Kind | None]
 """What a column's first cells are like; None if they are all blank."""
@@ -29,7 +30,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?([ T].*)?")
 
 
 def kind_in_use(column: exp.Column, looks: Looks) -> Kind:
-    node: exp.Expression = column
+    node: Node = column
     while isinstance(node.parent, _CHOICES):
         node = node.parent
     user = node.parent
@@ -60,9 +61,7 @@ def looks_like(cells: list[str]) -> Kind | None:
     return "time" if values.mostly(values.is_time, cells) else "value"
 
 
-def _kind_compared(
-    column: exp.Column, others: list[exp.Expression], test: exp.Expression, looks: Looks
-) -> Kind:
+def _kind_compared(column: exp.Column, others: list[Node], test: Node, looks: Looks) -> Kind:
     other, is_ordered = others[0].unnest() if others else exp.Null(), isinstance(test, _ORDERING)
     if other.is_number and re.fullmatch(r"\d{16,}", other.name):
         raise InputError(
@@ -85,7 +84,7 @@ def _kind_compared(
     return _kind_given(other, looks) or (is_ordered and looks(column)) or "value"
 
 
-def _kind_given(node: exp.Expression, looks: Looks) -> Kind | None:
+def _kind_given(node: Node, looks: Looks) -> Kind | None:
     """The kind of an expression's own value, where that is plain."""
     if node.is_number:
         return "number"
@@ -108,5 +107,5 @@ def _kind_of_type(kind: exp.DataType) -> Kind:
     return "number" if kind.is_type(*exp.DataType.NUMERIC_TYPES) else "value"
 
 
-def _function_name(node: exp.Expression | None) -> str:
+def _function_name(node: Node | None) -> str:
     return node.sql("spark").partition("(")[0].lower() if isinstance(node, exp.Func) else ""

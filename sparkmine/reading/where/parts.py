@@ -1,7 +1,7 @@
 """A condition as the parts that AND joins, so that each can be applied where it costs least."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlglot
 from sqlglot import exp
@@ -11,10 +11,12 @@ from sparkmine.errors import InputError
 from sparkmine.naming import listed, matches
 from sparkmine.reading.arrow_types import Schema
 
+Node = Any  # of a syntax tree: sqlglot has renamed their base class between versions
+
 
 class Part(NamedTuple):
     sql: str
-    tree: exp.Expression | None  # None if sqlglot cannot parse it, though Spark may
+    tree: Node | None  # None if sqlglot cannot parse it, though Spark may
     columns: frozenset[str]
     unknown: tuple[str, ...] = ()  # names that are no column's
     fault: str = ""
@@ -67,7 +69,7 @@ def _path(node: exp.Column) -> str:
     return ".".join(part.name for part in node.parts)
 
 
-def _conjuncts(tree: exp.Expression) -> Iterator[exp.Expression]:
+def _conjuncts(tree: Node) -> Iterator[Node]:
     tree = tree.unnest()
     if isinstance(tree, exp.And):
         yield from _conjuncts(tree.left)

@@ -51,7 +51,8 @@ def grid_of(head: Head, sep: str, first: int) -> Grid:
     column = column_of(text, cells)
     distinct = [clean(cell, "replace") for cell in column.values.view(pa.binary()).to_pylist()]
     codes, bounds = column.positions.tolist(), records.first_cells.tolist()
-    rows, spans = [], []
+    rows: list[list[str]] = []
+    spans = []
     for index, width in enumerate(records.widths.tolist()):
         row = [distinct[code] for code in codes[bounds[index] : bounds[index + 1]]]
         if width in (MISQUOTED, UNCLOSED):

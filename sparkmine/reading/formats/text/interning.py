@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sparkmine.kernels.bits import word_at
 from sparkmine.kernels.columns import Column
 from sparkmine.kernels.jit import inline, kernel
-from sparkmine.kernels.sets import Array, offsets_of, spans_of
+from sparkmine.kernels.sets import Array, int64, offsets_of, spans_of
 from sparkmine.reading.formats.text.splitting import BACKSLASHED, DOUBLED, PLAIN, Cells
 
 _FIRST_SLOTS = 2**16
@@ -51,7 +51,7 @@ def _intern(
     distinct, mask = 0, np.uint64(len(slots) - 1)
     for row in range(len(codes)):
         cell = np.uint64(first + row * step)
-        start, length = np.int64(cells.starts[cell]), np.int64(cells.stops[cell] - cells.starts[cell])
+        start, length = int64(cells.starts[cell]), int64(cells.stops[cell] - cells.starts[cell])
         if length <= _SHORT_BYTES:
             low, high = _word(text, start, length), _word(text, start + 8, length - 8)
             high |= np.uint64(length * 4 + cells.styles[cell]) << np.uint64(56)

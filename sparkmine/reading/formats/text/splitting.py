@@ -204,7 +204,7 @@ def _ends_cell(byte: int, sep: int) -> bool:
 
 @inline
 def _is_line_end(byte: int) -> bool:
-    return byte == _LF or byte == _CR
+    return (byte == _LF) | (byte == _CR)
 
 
 @inline
