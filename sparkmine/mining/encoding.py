@@ -16,7 +16,7 @@ from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.codes import positions, row_positions, whole
 from sparkmine.kernels.sets import Array, Sets
 from sparkmine.kernels.taxonomy import Taxonomy
-from sparkmine.mining.item_types import Conversion, as_items, as_text
+from sparkmine.mining.item_types import Conversion, as_items
 from sparkmine.mining.items import absence_warnings, resolved
 from sparkmine.naming import listed, matches
 from sparkmine.options import Options
@@ -26,6 +26,7 @@ from sparkmine.passes.encode import Encoder, Tally
 from sparkmine.reading.baskets import Baskets
 from sparkmine.reading.lookups import Lookups
 from sparkmine.reading.summary import account_of, warnings_of
+from sparkmine.texts import as_text
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from sparkmine.advice import option
 from sparkmine.kernels.codes import positions, whole
-from sparkmine.mining.item_types import Conversion, as_text
+from sparkmine.mining.item_types import Conversion
 from sparkmine.naming import Catalog, fold
 from sparkmine.options import ITEM_LISTS, Options
 from sparkmine.passes.encode import Tally
+from sparkmine.texts import as_text
 
 _SUGGEST_AMONG = 50_000
 

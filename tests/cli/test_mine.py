@@ -14,7 +14,8 @@ from sparkmine.cli.commands import mine
 from sparkmine.cli.flags.mining import options_of
 from sparkmine.options import Options
 from sparkmine.storage.saved import open_saved
-from tests.storage.test_publishing import files_in, result_of
+from tests.made_up import result_of, run
+from tests.storage.test_publishing import files_in
 
 ROOT = Path(__file__).parents[2]
 

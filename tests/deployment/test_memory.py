@@ -1,9 +1,12 @@
 """Inputs that can take a miner past any machine's memory, each in a process that is ended if it grows."""
 
+import random
 import signal
 import sys
 import textwrap
 import time
+from collections import Counter
+from itertools import combinations
 
 import psutil
 import pytest
@@ -60,7 +63,15 @@ def test_a_wholesale_order_among_sparse_baskets(kind):
         result = sm.mine(sparse + 30 * [list(range(300))], min_count=25, itemsets={kind!r})
         assert list(range(300)) in result.table("itemsets")["items"].to_pylist()
     """)
-    assert 4000 < int(found) < 6000
+    rng = random.Random(0)
+    sparse = [frozenset(rng.sample(range(5000), 5)) for _ in range(50_000)]
+    counts = Counter(item for basket in sparse for item in basket)
+    alone = sum(count >= 25 for item, count in counts.items() if item >= 300)
+    # Inside the order, what it shares with any other baskets is closed.
+    shared = {basket & frozenset(range(300)) for basket in sparse}
+    longer = [each for each in shared if len(each) > 1]
+    shared |= {first & second for first, second in combinations(longer, 2)}
+    assert int(found) == alone + 1 + (len(shared - {frozenset()}) if kind == "closed" else 0)
 
 
 def test_long_names_in_many_itemsets():

@@ -51,11 +51,11 @@ def _apply(context: click.Context, this: click.Parameter, path: str | None) -> N
         note(f"{context.command_path} has no use for these settings: {', '.join(unused)}")
 
 
-def _keys_of_mine() -> set[str | None]:
+def _keys_of_mine() -> set[str]:
     """The file that says how to mine some baskets also tells the other commands how to read them."""
     from sparkmine.cli.commands.mine import command
 
-    return {flag.name for flag in command.params} - {"config"}
+    return {str(flag.name) for flag in command.params} - {"config"}
 
 
 def _pairs(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -63,7 +63,7 @@ def arff_as_csv(file: File, encoding: str) -> File:
     except UnicodeError:
         raise wrong_encoding(file.name, encoding) from None
     names: list[str] = []
-    defaults: list[str | None] = []
+    defaults: list[str] = []
     for line in map(str.strip, lines):
         if line.lower().startswith("@data"):
             return _as_csv(file, [names, *(_arff_row(each, defaults, file) for each in lines)])
