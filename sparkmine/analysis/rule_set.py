@@ -67,8 +67,8 @@ class RuleSet:
                 name, pa.ListArray.from_arrays(offsets, table[column].combine_chunks())
             )
         sellers = table.select([*group_by, *sold.values()]).rename_columns([*group_by, *sold])
+        sellers = sellers.append_column("support", [sellers["freq"].to_numpy() / _baskets(table, group_by)])
         sellers = sellers.group_by(sellers.column_names, use_threads=False).aggregate([])
-        sellers = sellers.append_column("support", pa.array(np.full(len(sellers), np.nan)))
         return cls(
             rules,
             group_by,
@@ -133,6 +133,24 @@ def _top_of_each(sellers: pa.Table, group_by: tuple[str, ...]) -> pa.Table:
     sellers = sellers.sort_by([("freq", "descending"), ("item", "ascending")])
     if not group_by:
         return sellers[:_MOST_BEST_SELLERS]
-    numbered = sellers.select(group_by).append_column("_row", [np.arange(len(sellers))])
-    rows = numbered.group_by(list(group_by), use_threads=False).aggregate([("_row", "list")])["_row_list"]
-    return sellers.take(pc.list_flatten(pc.list_slice(rows, 0, _MOST_BEST_SELLERS)))
+    return sellers.take(
+        pc.list_flatten(pc.list_slice(_rows_of_groups(sellers, group_by), 0, _MOST_BEST_SELLERS))
+    )
+
+
+def _baskets(companions: pa.Table, group_by: tuple[str, ...]) -> np.ndarray:
+    """By row, the size of its group, which any pair that has met gives away. NaN if none has."""
+    lift, freq, confidence = (
+        companions[name].to_numpy() for name in ("lift", "companion_freq", "confidence")
+    )
+    with np.errstate(invalid="ignore"):
+        sizes = np.round(lift * freq / confidence)
+    for rows in _rows_of_groups(companions, group_by) if group_by else [None]:
+        own = slice(None) if rows is None else rows.values.to_numpy()
+        sizes[own] = np.fmax.reduce(sizes[own], initial=np.nan)
+    return sizes
+
+
+def _rows_of_groups(table: pa.Table, group_by: tuple[str, ...]) -> pa.ChunkedArray:
+    numbered = table.select(group_by).append_column("_row", [np.arange(len(table))])
+    return numbered.group_by(list(group_by), use_threads=False).aggregate([("_row", "list")])["_row_list"]

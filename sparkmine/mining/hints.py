@@ -53,7 +53,9 @@ def threshold_advice(run: Run) -> list[str]:
     if len(rules) > _MANY_RULES:
         freq = rules["freq"].to_numpy()
         count = int(np.partition(freq, -_READABLE_RULES - 1)[-_READABLE_RULES - 1]) + 1
-        return _advice(run, "That is a lot to read", count, None, int((freq >= count).sum()))
+        # In a large group the support may still be the higher threshold, and a count alone drops its default.
+        kept = {"min_support": options.min_support} if options.group_by and options.min_support else {}
+        return _advice("That is a lot to read", int((freq >= count).sum()), min_count=count, **kept)
     return [] if len(rules) else _advice_from_trial(run)
 
 
@@ -78,26 +80,19 @@ def _advice_from_trial(run: Run) -> list[str]:
     if not len(confidences):
         return []
     confidence = _round_down(confidences[min(_SOME_RULES, len(confidences)) - 1])
-    return _advice(run, "There are no rules", count, confidence, int((confidences >= confidence).sum()))
+    support = _round_down(count / encoded.data.sizes.max())  # named too, since the higher threshold applies
+    found = int((confidences >= confidence).sum())
+    return _advice(
+        "There are no rules", found, min_count=count, min_support=support, min_confidence=confidence
+    )
 
 
 def _confidences(rules: pa.Table, count: int) -> Array:
     return np.sort(rules["confidence"].to_numpy()[rules["freq"].to_numpy() >= count])[::-1]
 
 
-def _advice(run: Run, opening: str, count: int, confidence: float | None, rules: int) -> list[str]:
-    """The support is named too, since the higher of the two thresholds applies."""
-    if not rules:
-        return []
-    thresholds = {"min_count": count, "min_support": _round_down(count / run.encoded.data.sizes.max())}
-    if confidence is None:
-        del thresholds["min_support"]
-        thresholds |= (
-            {"min_support": run.encoded.options.min_support} if run.encoded.options.min_support else {}
-        )
-    else:
-        thresholds["min_confidence"] = confidence
-    return [f"{opening}. For about {rules:,} rules, use {setting(**thresholds)}"]
+def _advice(opening: str, rules: int, **thresholds: float) -> list[str]:
+    return [f"{opening}. For about {rules:,} rules, use {setting(**thresholds)}"] if rules else []
 
 
 def _round_down(share: float) -> float:

@@ -1,9 +1,11 @@
 import datetime as dt
 
+import polars as pl
 import pyarrow as pa
 import pytest
 
 import sparkmine as sm
+from tests.harness import table_of
 from tests.made_up import result_of, rule
 
 
@@ -15,6 +17,21 @@ def test_mined_rules_recommend_each_item_once(spark):
     carts = spark.createDataFrame([(["b", "c"],), (["a", "b", "c"],), (None,)], baskets.schema)
     found = [[tuple(offer) for offer in row.recommendations] for row in result.recommend(carts).collect()]
     assert found == [[("a", 1.0, 1.2, ["c"])], [], []]
+
+
+@pytest.mark.parametrize("as_frame", [pa.table, pa.Table.to_pandas, pl.from_arrow])
+def test_carts_come_back_in_their_own_kind_with_best_sellers(as_frame):
+    result = sm.mine(table_of(["ab", "ab", "c", "c", "c"]), item_names={"c": "Cake"})
+    carts = as_frame(table_of(["a", "", "abc"], [1, 2, 3]))
+    extended = result.recommend(carts, k=2, fallback=True)
+    assert type(extended) is type(carts)
+    found = pa.table(extended)["recommendations"].to_pylist()
+    assert [[(offer["item"], offer["source"]) for offer in row] for row in found] == [
+        [("b", "together"), ("c", "best seller")],
+        [("c", "best seller"), ("a", "best seller")],
+        [],
+    ]
+    assert found[1][0]["name"] == "Cake"
 
 
 def test_a_cart_uses_its_own_group_and_keeps_its_other_columns(spark):
@@ -50,8 +67,8 @@ def test_no_rules_give_empty_lists(spark):
     ("schema", "message"),
     [
         ("items array<string>", "no column 'store'"),
-        ("store int, items array<string>", "store is int, but the rules have string"),
-        ("store string, items array<int>", "items is array<int>, but the rules have array<string>"),
+        ("store int, items array<string>", "store is int32, but the rules have string"),
+        ("store string, items array<int>", "the items are int32, but the rules have string"),
         ("store string, items array<string>, Recommendations int", "already have a column"),
     ],
 )

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparkmine as sm
+from tests.harness import table_of
 from tests.made_up import result_of, rule, run, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:no group")
 
 
-def scan(rules, cart, k, taxonomy=()):
+def scan(rules, cart, k, taxonomy=(), min_lift=1, categories=False):
     """Try every rule, as the definition says."""
     held = set(cart or ())
     while above := {parent for item, parent in taxonomy if item in held} - held:
@@ -23,8 +24,9 @@ def scan(rules, cart, k, taxonomy=()):
     offers = sorted(
         (-row["confidence"], -row["lift"], -row["freq"], item, len(row["antecedent"]), row["antecedent"])
         for row in rules
-        if held.issuperset(row["antecedent"])
+        if held.issuperset(row["antecedent"]) and row["lift"] > min_lift
         for item in set(row["consequent"]) - held
+        if categories or all(item != parent for _, parent in taxonomy)
     )
     best = {}
     for confidence, lift, _, item, _, antecedent in offers:
@@ -59,17 +61,18 @@ taxonomies = st.lists(st.tuples(st.integers(0, 13), items).filter(lambda pair: p
     st.none() | st.integers(1, 4),
     taxonomies,
     st.booleans(),
+    st.sampled_from([{}, {"min_lift": 0}, {"min_lift": 0, "categories": True}]),
 )
-def test_single_carts_and_batches_agree_with_a_scan(rules, carts, k, taxonomy, grouped):
+def test_single_carts_and_batches_agree_with_a_scan(rules, carts, k, taxonomy, grouped, choices):
     groups = {"store": pa.string(), "week": pa.int64()} if grouped else None
-    recommender = sm.Recommender(result_of(rules, pa.int64(), groups, taxonomy=taxonomy or None))
+    recommender = sm.Recommender(result_of(rules, pa.int64(), groups, taxonomy=taxonomy or None), **choices)
     schema = pa.schema({"items": pa.list_(pa.int32()), "store": pa.string(), "week": pa.int8()})
     rows = [dict(zip(schema.names, cart, strict=True)) for cart in carts]
     batch = pa.RecordBatch.from_pylist(rows[:1] + rows, schema).slice(1)
-    in_batch = recommender.recommend_batch(batch, "items", k).to_pylist()
+    in_batch = recommender.recommend_batch(batch, k).to_pylist()
     for (cart, store, week), structs in zip(carts, in_batch, strict=True):
         own = [row for row in rules if not grouped or (row["store"], row["week"]) == (store, week)]
-        expected = scan(own, cart, k, taxonomy)
+        expected = scan(own, cart, k, taxonomy, **choices)
         assert plain(recommender.recommend(cart, k, group=(store, week) if grouped else None)) == expected
         assert [tuple(struct.values()) for struct in structs] == expected
 
@@ -119,7 +122,40 @@ def test_numbers_find_their_named_categories_unless_they_were_excluded():
     recommender = sm.Recommender(result)
     assert [len(recommender.recommend(cart)) for cart in ([1], ["1"], [2], [1, 7])] == [1, 1, 0, 0]
     batch = pa.RecordBatch.from_pydict({"items": [[1], [2]]})
-    assert list(map(len, recommender.recommend_batch(batch, "items", 5))) == [1, 0]
+    assert list(map(len, recommender.recommend_batch(batch, 5))) == [1, 0]
+
+
+@pytest.mark.parametrize("train", ["rules", "companions"])
+def test_best_sellers_of_the_own_group_fill_the_free_places(train, tmp_path):
+    baskets = table_of(["ab", "ab", "c", "c", "c", "d", "xy", "y"], [1] * 6 + [2] * 2)
+    if train == "rules":
+        sm.mine(baskets, group_by="store", min_count=1).save(tmp_path / "out")
+    else:
+        sm.companions(baskets, 1, group_by="store", output=tmp_path / "out")
+    recommender = sm.Recommender.load(tmp_path / "out")
+    found = recommender.recommend(["b"], 1, group=1, fallback=True) + recommender.recommend(
+        ["?"], 1, group=2, fallback=True
+    )
+    assert [(each.item, each.source, each.confidence) for each in found] == [
+        ("a", "together", 1),
+        ("y", "best seller", 1),
+    ]
+    found = recommender.recommend(["b"], 2, group=1, fallback=True)
+    assert [(each.item, each.confidence) for each in found] == [("a", 1), ("c", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("cart", "min_lift", "reason"),
+    [
+        ([], 1, "the cart is empty"),
+        (["z"], 1, "no rule starts from"),
+        (["a"], 1, "needs more items"),
+        (["a", "b"], 2, "no rule offers a product at a lift above 2"),
+    ],
+)
+def test_an_empty_answer_says_why(cart, min_lift, reason):
+    found = sm.Recommender(result_of([rule("ab", "c")]), min_lift=min_lift).recommend(cart)
+    assert found == [] and reason in found.reason
 
 
 def test_a_group_is_a_value_a_tuple_or_a_dict():

@@ -1,0 +1,65 @@
+"""What a run advises is tried, to see that it helps."""
+
+import random
+import re
+from ast import literal_eval
+
+import pytest
+
+import sparkmine as sm
+from tests.harness import table_of
+
+
+def shoppers(n, items, size, seed=1):
+    draw, weights = random.Random(seed), [1 / (5 + item) for item in range(items)]
+    return [draw.choices(range(items), weights, k=draw.randint(1, size)) for _ in range(n)]
+
+
+def settings_in(text):
+    return {name: literal_eval(value) for name, value in re.findall(r"(\w+)=([\d.e-]+)", text)}
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "opening"),
+    [
+        ((3000, 300, 4), {}, "There are no rules"),
+        ((3000, 300, 4), {"group_by": "store"}, "There are no rules"),
+        ((3000, 30, 6), {"min_support": 0.9, "itemsets": "closed"}, "There are no rules"),
+        ((3000, 30, 6), {"min_count": 30, "min_confidence": 1, "min_lift": 1.1}, "There are no rules"),
+        ((1000, 20, 20), {}, "That is a lot"),
+        ((1000, 20, 20), {"min_count": 8, "group_by": "store"}, "That is a lot"),
+    ],
+)
+def test_the_advised_thresholds_give_the_promised_number_of_rules(shape, options, opening):
+    baskets = table_of(shoppers(*shape), [min(1, at % 3) for at in range(shape[0])])
+    (advice,) = sm.mine(baskets, **options).manifest["advice"]
+    assert advice.startswith(opening)
+    again = sm.mine(baskets, **options | settings_in(advice))
+    assert 10 <= len(again.rules) <= 1000 and again.manifest["advice"] == []
+    assert f"about {len(again.rules):,} rules" in advice
+
+
+def test_nothing_is_advised_where_nothing_would_help():
+    assert sm.mine(table_of(["a", "b", "c"])).manifest["advice"] == []
+
+
+def test_a_few_huge_baskets_that_make_the_result_are_named():
+    ordinary = shoppers(1000, 100, 6)
+    with pytest.warns(UserWarning, match="12 of the 1,012 baskets have over") as heard:
+        distorted = sm.mine(ordinary + [list(range(120))] * 12, min_count=10, max_length=2)
+    limit = settings_in(str(heard[0].message))
+    mended = sm.mine(ordinary + [list(range(120))] * 12, min_count=10, max_length=2, **limit)
+    expected = sm.mine(ordinary, min_count=10, max_length=2)
+    assert list(limit) == ["max_basket_size"] and mended.manifest["warnings"] == []
+    assert mended.table("itemsets") == expected.table("itemsets")
+    assert len(distorted.itemsets) > 10 * len(mended.itemsets)
+
+
+def test_huge_baskets_that_change_little_are_not_named():
+    result = sm.mine(
+        shoppers(5000, 40, 9) + [list(range(100, 160))] * 12,
+        min_count=10,
+        max_length=3,
+        exclude=range(103, 160),
+    )
+    assert len(result.itemsets) > 100 and result.manifest["warnings"] == []
