@@ -34,7 +34,7 @@ def mined(stores, rules=(), itemsets="all", min_length=1, max_length=None, conta
         "rules": result_of(list(rules), pa.int64(), {"store": pa.int64()}).table("rules"),
         "groups": pa.table({"store": range(len(stores)), "baskets": list(map(len, stores))}),
     }
-    return Made({"options": options}, tables)
+    return Made({"options": options} | {name: len(table) for name, table in tables.items()}, tables)
 
 
 def by_brute_force(stores, itemsets, k, by, min_lift):
