@@ -6,41 +6,71 @@ from pathlib import Path
 
 import click
 
-from benchmarks import data, features, interfaces, kernels, miners, scale, start
+from benchmarks import choices, features, interfaces, kernels, libraries, miners, retail, scale, till
 from benchmarks.measuring import isolated, tabulate
 
 SUITES = {
-    "mllib": miners.mllib,
-    "peers": miners.one_machine,
+    "till": till.suite,
+    "retail": retail.suite,
+    "kernels": kernels.suite,
+    "mllib": libraries.mllib,
+    "peers": libraries.one_machine,
     "scale": scale.ten_and_a_hundred_million,
     "layout": scale.layouts,
     "low-count": scale.low_count,
-    "kernels": kernels.beside_pyfim,
-    "close": kernels.close_and_apriori,
-    "lines": features.line_items,
-    "rules": features.rules,
+    "close": miners.close_and_apriori,
     "groups": features.groups,
     "recommend": features.recommending,
     "functions": interfaces.functions,
     "commands": interfaces.commands,
-    "start": start.cold_start,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 
 
 @click.command(help=f"{__doc__} The suites are {', '.join(SUITES)}; the default is all.")
 @click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)), metavar="[SUITE]...")
-@click.option("--write/--no-write", default=True, help="Whether to update the page.")
-def main(suites: tuple[str, ...], write: bool) -> None:
-    os.environ["NUMBA_CACHE_DIR"] = str(
-        data.FOLDER.resolve() / "cache"
-    )  # so a user's `warm-up` has no effect
+@click.option(
+    "--size",
+    type=click.FloatRange(0, min_open=True),
+    default=1,
+    help="Multiply the number of generated baskets by this. The targets are for 1.",
+)
+@click.option("--only", default="", metavar="REGEX", help="Run only the rows whose work this matches.")
+@click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Of quick work.")
+@click.option(
+    "--data",
+    "public",
+    type=click.Path(exists=True, file_okay=False),
+    help="The folder of public data sets.  [default: $SPARKMINE_DATA]",
+)
+@click.option(
+    "--write/--no-write",
+    default=True,
+    help="Whether a whole suite at full size updates the page and its plots.",
+)
+def main(suites: tuple[str, ...], size: float, only: str, runs: int, public: str | None, write: bool) -> None:
+    write = write and size == 1 and not only
+    os.environ |= {
+        choices.SIZE: str(size),
+        choices.ONLY: only,
+        choices.RUNS: str(runs),
+        choices.WRITE: "1" * write,
+    }
+    os.environ |= {"SPARKMINE_DATA": public} if public else {}
     for name in suites or SUITES:
         table = isolated(tabulate, SUITES[name])
-        click.echo(f"\n{name}\n\n{table}\n")
+        note = "" if size == 1 else f", at {size:g} times the size that the targets are for"
+        click.echo(f"\n{name}{note}\n\n{table or 'No row was run.'}\n")
         if write and table:
-            block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-            PAGE.write_text(block.sub(lambda _, table=table: table + "\n", PAGE.read_text(), count=1))
+            _publish(name, table)
+
+
+def _publish(name: str, table: str) -> None:
+    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, found = block.subn(lambda _: table + "\n", PAGE.read_text(), count=1)
+    PAGE.write_text(text)
+    if not found:
+        click.echo(f"{PAGE.name} has no place marked <!-- {name} -->, so the table is not in it", err=True)
 
 
 if __name__ == "__main__":

@@ -12,14 +12,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from benchmarks.choices import scaled
 from sparkmine.synthetic import generate
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = Path(os.environ.get("SPARKMINE_DATA", ROOT.parent / "shared" / "data"))
 FOLDER = Path(os.environ.get("SPARKMINE_BENCHMARK_DATA", ROOT / "build" / "benchmark-data"))
-MILLION = 1_000_000
+MILLION = scaled(1_000_000)
+TILL_BASKETS, SMALL_TILL = scaled(3_000_000), min(scaled(3_000_000), 80_000)
+TILL_COLUMNS = {"basket_col": ["store", "receipt"], "item_col": "sku", "quantity_col": "quantity"}
+TILL_FLAGS = ("--basket-col=store", "--basket-col=receipt", "--item-col=sku", "--quantity-col=quantity")
 
 _SHOP = {"seed": 7, "basket_size": 14, "pattern_size": 5, "items": 30_000, "patterns": 2_000}
+_STORES, _DAYS, _LONG_TAIL = 40, 64, 200_000
 _WORDS = ["red", "blue", "small", "large", "paper", "glass", "tin", "spotty", "retro", "garden", "kitchen"]
 
 
@@ -69,7 +74,7 @@ def in_files(source: Path, files: int, shuffled: bool = False) -> Path:
         table = pq.read_table(source)
         if shuffled:
             table = table.take(np.random.default_rng(0).permutation(len(table)))
-        return (table.slice(k * len(table) // files, len(table) // files) for k in range(files))
+        return (table[k * len(table) // files : (k + 1) * len(table) // files] for k in range(files))
 
     return _kept(f"{source.name}-{files}{'-shuffled' * shuffled}", parts)
 
@@ -86,19 +91,26 @@ def in_stores(source: Path, stores: int) -> Path:
     )
 
 
-def as_lines(source: Path, suffix: str) -> Path:
-    def parts() -> Iterator[pa.Table]:
-        for k, each in enumerate(_files(source)):
-            receipts = pc.list_parent_indices(each).to_numpy() + k * len(each)
-            yield pa.table({"receipt": receipts, "sku": each.values})
+def clicks() -> Path:
+    """Like a click stream: short visits to 500 pages, and a few crawlers that share many of them."""
 
-    return _kept(f"{source.name}-lines-{suffix}", parts, suffix)
+    def parts() -> list[pa.Table]:
+        draw, popularity = np.random.default_rng(0), 1 / np.arange(3, 503)
+        lengths = draw.geometric(0.4, 60_000)
+        pages = draw.choice(500, lengths.sum(), p=popularity / popularity.sum())
+        visits = [np.unique(each) for each in np.split(pages, lengths.cumsum()[:-1])]
+        appeal = draw.permutation(np.linspace(0.1, 0.8, 500))
+        for at in draw.choice(len(visits), 40, replace=False):
+            visits[at] = np.flatnonzero(draw.random(500) < appeal**2 * draw.uniform(0.8, 1.4))
+        return [pa.table({"items": pa.array(visits, pa.list_(pa.int32()))})]
+
+    return _kept("clicks", parts)
 
 
-def products() -> pa.Table:
-    items = range(_SHOP["items"])
-    names = [f"{_WORDS[item % 7]} {_WORDS[item % 11]} no. {item}".upper() for item in items]
-    return pa.table({"item": [f"{20_000 + item}{'ABC'[item % 3]}" for item in items], "name": names})
+def products(count: int = _SHOP["items"]) -> pa.Table:
+    """Some names have a comma, as real ones do."""
+    names = [f"{_WORDS[k % 7]} {_WORDS[k % 11]}{',' * (k % 50 == 0)} no. {k}".upper() for k in range(count)]
+    return pa.table({"item": [f"{20_000 + k}{'ABC'[k % 3]}" for k in range(count)], "name": names})
 
 
 def categories() -> pa.Table:
@@ -123,25 +135,42 @@ def shop(baskets: int) -> Path:
     return _kept(f"shop-{baskets}", parts)
 
 
-def till(baskets: int, suffix: str = "csv") -> Path:
-    """The line items of `shop`, one in a hundred a return."""
+def till(baskets: int, form: str = "CSV", has_tail: bool = False) -> Path:
+    """The line items of `quest`, as "CSV", "Parquet" or "shuffled Parquet". One in a hundred is a return.
 
-    def parts() -> Iterator[pa.Table]:
-        draw, known = np.random.default_rng(0), products()
-        for k, file in enumerate(sorted(shop(baskets).glob("*.parquet"))):
-            table = pq.read_table(file)
-            rows, items = pc.list_parent_indices(table["items"]), pc.list_flatten(table["items"])
+    Each store numbers its own receipts. With a tail, every tenth line is of any of 200,000 products.
+    """
+
+    def in_order() -> Iterator[pa.Table]:
+        draw, known, done = np.random.default_rng(0), products(_LONG_TAIL), 0
+        prices = draw.lognormal(1, 0.7, len(known)).round(2)
+        stores = pa.array([f"S{number:02}" for number in range(_STORES)])
+        for each in _files(quest(baskets)):
+            rows, items = pc.list_parent_indices(each).to_numpy(), np.array(each.values)
+            if has_tail:
+                items[::10] = draw.integers(_LONG_TAIL, size=len(items[::10]))
+            receipts, store = np.divmod(done + rows, _STORES)
             columns = {
-                "store": table["store"].take(rows),
-                "receipt": pc.add(rows, k * len(table)),
-                "date": table["date"].take(rows),
-                "sku": items,
-                "name": known["name"].take(pc.index_in(items, known["item"])),
+                "store": stores.take(store),
+                "receipt": receipts,
+                "date": np.datetime64("2026-01-01") + (done + rows) * _DAYS // baskets,
+                "customer": draw.integers(baskets // 12, size=len(each))[rows],
+                "sku": known["item"].take(items),
+                "name": known["name"].take(items),
                 "quantity": draw.choice([1, 2, 6, -1], len(rows), p=[0.7, 0.2, 0.09, 0.01]),
+                "price": prices[items],
             }
+            done += len(each)
             yield pa.table(columns)
 
-    return _kept(f"till-{baskets}-{suffix}", parts, suffix)
+    if form == "shuffled Parquet":
+        return in_files(till(baskets, "Parquet", has_tail), 8, shuffled=True)
+    return _kept(f"till-{baskets}{'-tail' * has_tail}-{form.lower()}", in_order, form.lower())
+
+
+def files_of(folder: Path) -> Path:
+    """As a glob."""
+    return folder / f"*{next(folder.iterdir()).suffix}"
 
 
 def _files(source: Path) -> Iterator[pa.ListArray]:

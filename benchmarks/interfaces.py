@@ -2,33 +2,41 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import sparkmine as sm
-from benchmarks import data
-from benchmarks.measuring import Row, consume, read, run_program, seconds, spark, timed, times
+from benchmarks import choices, data, programs
+from benchmarks.data import TILL_COLUMNS, TILL_FLAGS
+from benchmarks.measuring import Row, consume, read, seconds, spark, timed, times
 from sparkmine.ml import FPGrowth
 
-BASKETS = (2_000, 200_000, 2_000_000)
-ITEMSETS = (700, 70_000, 700_000)  # for what reads a result, the size is the result's
+BASKETS = tuple(map(choices.scaled, (2_000, 200_000, 2_000_000)))
+ITEMSETS = tuple(
+    map(choices.scaled, (800, 70_000, 700_000))
+)  # for what reads a result, the size is the result's
 SUPPORT = 0.002
-TILL = {"basket_col": ["store", "receipt"], "item_col": "sku", "quantity_col": "quantity"}
-TILL_FLAGS = ["--basket-col=store", "--basket-col=receipt", "--item-col=sku", "--quantity-col=quantity"]
 MONTHS = ("date < '2026-02-01'", "date >= '2026-02-01'")
 
 
 def functions() -> Iterator[Row]:
-    def mine(size: int, **options: object) -> sm.Result:
-        threshold = {} if "top_k" in options else {"min_support": SUPPORT, "min_count": 10}
+    def mine(size: int, **options: Any) -> sm.Result:
+        threshold: dict[str, Any] = {} if "top_k" in options else {"min_support": SUPPORT, "min_count": 10}
         return sm.mine(read(data.shop(size)), **threshold | options)
 
-    def from_lines(size: int, **options: object) -> sm.Result:
-        return sm.mine(sm.read_baskets(spark(), data.till(size), **TILL, **options), min_support=SUPPORT)
+    def from_lines(size: int, **options: Any) -> sm.Result:
+        return sm.mine(
+            sm.read_baskets(spark(), data.till(size), **TILL_COLUMNS, **options),
+            min_support=SUPPORT,
+            min_count=10,
+        )
 
     def from_frame(size: int) -> sm.Result:
-        return sm.mine(sm.to_baskets(read(data.till(size, "parquet")), **TILL), min_support=SUPPORT)
+        return sm.mine(
+            sm.to_baskets(read(data.till(size, "Parquet")), **TILL_COLUMNS), min_support=SUPPORT, min_count=10
+        )
 
     def compare(size: int) -> None:
         months = (read(data.shop(size)).where(month) for month in MONTHS)
@@ -36,7 +44,7 @@ def functions() -> Iterator[Row]:
 
     def stand_in(size: int) -> None:
         baskets = read(data.shop(size))
-        consume(FPGrowth(minSupport=SUPPORT).fit(baskets).transform(baskets))
+        consume(FPGrowth(minSupport=max(SUPPORT, 4 / size)).fit(baskets).transform(baskets))
 
     result, categories = mine(BASKETS[1]), spark().createDataFrame(data.categories().to_pandas())
     on_baskets = {
@@ -53,6 +61,7 @@ def functions() -> Iterator[Row]:
         "`to_baskets` of Parquet, and `mine`": from_frame,
         "`profile`": lambda size: sm.profile(read(data.shop(size))),
         "`compare`": compare,
+        "`backtest`": lambda size: sm.backtest(result, read(data.shop(size))),
         "`evaluate`": lambda size: result.evaluate(read(data.shop(size))).count(),
         "`recommend`": lambda size: consume(result.recommend(read(data.shop(size)))),
         "`FPGrowth`: `fit` and `transform`": stand_in,
@@ -73,9 +82,7 @@ def functions() -> Iterator[Row]:
 
 
 def commands() -> Iterator[Row]:
-    def run(*arguments: object) -> None:
-        run_program("sparkmine", *arguments)
-
+    run = programs.sparkmine
     with tempfile.TemporaryDirectory() as folder:
         output = ["--output", Path(folder, "output"), "--overwrite"]
         file = ["--output", Path(folder, "file"), "--overwrite"]
@@ -89,18 +96,21 @@ def commands() -> Iterator[Row]:
 
         on_baskets = {
             "`mine`": lambda size: run("mine", data.till(size), *mining, *output),
-            "by `spark-submit`": lambda size: run_program("spark-submit", job, data.till(size), *mining),
+            "by `spark-submit`": lambda size: programs.run("spark-submit", job, data.till(size), *mining),
             "`profile`": lambda size: run("profile", data.till(size), *TILL_FLAGS),
             "`compare`": lambda size: run("compare", data.till(size), data.till(size), *mining, *months),
+            "`companions`": lambda size: run("companions", data.till(size), *TILL_FLAGS),
+            "`substitutes`": lambda size: run("substitutes", data.till(size), *TILL_FLAGS),
             "`generate`": generate,
         }
         yield from _rows(on_baskets, BASKETS)
 
-        items = [row["name"] for row in sm.load(spark(), _saved(ITEMSETS[0])).manifest["items"]["top"][:3]]
+        items = [row["name"] for row in sm.load(_saved(ITEMSETS[0])).manifest["items"]["top"][:3]]
         cart = [f"--item={name}" for name in items]
         on_results = {
             "`show`": lambda size: run("show", _saved(size)),
             "`show --item`": lambda size: run("show", _saved(size), cart[0]),
+            "`bundles`": lambda size: run("bundles", _saved(size)),
             "`export`": lambda size: run("export", _saved(size), *file),
             "`report`": lambda size: run("report", _saved(size), *file),
             "`recommend`": lambda size: run("recommend", _saved(size), *cart),
@@ -110,10 +120,12 @@ def commands() -> Iterator[Row]:
         yield from _rows(on_results, ITEMSETS)
 
 
-def _rows(works: dict[str, Callable[[int], object]], sizes: tuple[int, ...]) -> Iterator[Row]:
+def _rows(works: Mapping[str, Any], sizes: tuple[int, ...]) -> Iterator[Row]:
     for size in BASKETS:
-        data.till(size), data.till(size, "parquet")
+        data.shop(size), data.till(size), data.till(size, "Parquet")
     for name, work in works.items():
+        if not choices.wanted(name):
+            continue
         work(sizes[0])  # compiles its kernels
         small, large, tenfold = (timed(partial(work, size), 1).seconds for size in sizes)
         figures = map(seconds, (small, large, tenfold))
@@ -124,7 +136,6 @@ def _rows(works: dict[str, Callable[[int], object]], sizes: tuple[int, ...]) -> 
 
 def _saved(itemsets: int) -> Path:
     def write(folder: Path) -> None:
-        names = spark().createDataFrame(data.products().to_pandas())
-        sm.mine(read(data.shop(BASKETS[1])), top_k=itemsets, item_names=names).save(folder)
+        sm.mine(data.shop(BASKETS[1]), top_k=itemsets, item_names=data.products()).save(folder)
 
-    return data.made(data.FOLDER / f"result-{itemsets}", write)
+    return data.made(data.FOLDER / f"result-{BASKETS[1]}-{itemsets}", write)

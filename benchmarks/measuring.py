@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import re
 import statistics
-import subprocess
 import sys
 import time
 import warnings
@@ -41,9 +40,14 @@ def timed(work: Callable[[], Any], runs: int = 2) -> Timed:
     return Timed(statistics.median(times[-runs:]), value)
 
 
-def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a function in a new process, whose memory and JVM end with it."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+def process(cores: int | None = None) -> ProcessPoolExecutor:
+    """A new process, whose memory and JVM end with it. It is held to its cores before any thread starts."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os.sched_setaffinity, (0, allowed))
+
+
+def isolated(function: Callable[..., Any], *arguments: Any, cores: int | None = None) -> Any:
+    with process(cores) as pool:
         return pool.submit(function, *arguments).result()
 
 
@@ -62,7 +66,8 @@ def spark() -> SparkSession:
     """One warm local session, with the settings that suit MLlib best. sparkmine runs under the same."""
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    settings = {
+    settings: dict[str, Any] = {
+        "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{psutil.virtual_memory().total // 2 >> 20}m",
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -Xss64m",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
@@ -82,10 +87,18 @@ def read(path: Path) -> DataFrame:
     return spark().read.parquet(str(path))
 
 
-def mine(path: Path, runs: int = 2, **options: Any) -> Timed:
+def mine(path: Path, runs: int = 2, on_spark: bool = True, **options: Any) -> Timed:
     """From Parquet to counted itemsets, unless the options ask for rules."""
-    spark()
-    return timed(lambda: sm.mine(read(path), **{"rules": "none", **options}), runs)
+    session, engine = (spark(), "spark") if on_spark else (None, "local")
+    settings = {"rules": "none", **options}
+    return timed(lambda: spelt_out(sm.mine(sm.read_baskets(session, path, engine=engine), **settings)), runs)
+
+
+def spelt_out(result: sm.Result) -> sm.Result:
+    """A result builds its tables only when they are asked for, and that is part of the work."""
+    for name in result.tables:
+        result.table(name)
+    return result
 
 
 def bare_scan(path: Path) -> float:
@@ -102,15 +115,6 @@ def consume(frame: DataFrame) -> None:
     frame.write.format("noop").mode("overwrite").save()
 
 
-def run_program(name: str, *arguments: object, **variables: str) -> None:
-    """Run one of this Python's programs to its end."""
-    programs = Path(sys.executable).parent
-    settings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **variables}
-    settings["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
-    command = [programs / name, *map(str, arguments)]
-    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
-
-
 def peak_bytes(process: psutil.Process | None = None) -> int:
     """The most memory that a process has held, on Linux."""
     status = Path(f"/proc/{(process or psutil.Process()).pid}/status").read_text()
@@ -118,7 +122,7 @@ def peak_bytes(process: psutil.Process | None = None) -> int:
 
 
 def worker_peak_bytes() -> int:
-    workers = (each for each in psutil.Process().children(True) if "pyspark.daemon" in each.cmdline())
+    workers = (each for each in psutil.Process().children(True) if ".daemon" in " ".join(each.cmdline()))
     return max(map(peak_bytes, workers))
 
 
@@ -156,7 +160,7 @@ def within(
     work: str, ours: float, base: str, theirs: float, target: float | None = None, unit: Any = None
 ) -> Row:
     """A row for work that should cost at most `target` times as much as something else."""
-    goal = "" if target is None else f"at most {target:g}x: {_verdict(ours / theirs <= target)}"
+    goal = "" if target is None else f"at most {target:.3g}x: {_verdict(ours / theirs <= target)}"
     unit = unit or seconds
     return _row(work, unit(ours), base, unit(theirs), f"{times(ours / theirs)} as much", goal)
 

@@ -1,77 +1,68 @@
-"""sparkmine beside the other miners."""
+"""The experiment of the Close paper: local miners alone, on one core, from baskets to itemsets in memory."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from benchmarks import data, peers, plots
-from benchmarks.measuring import (
-    Row,
-    faster,
-    fingerprint,
-    isolated,
-    mine,
-    require_equal,
-    result_fingerprint,
-)
+import numpy as np
+import pyarrow as pa
 
-# A count at which MLlib takes about ten seconds on two cores, and its best `numPartitions` there. Where
-# that is in doubt, each is timed.
-PUBLIC = {
-    "retail": (89, [2, 2000]),
-    "T10I4D100K": (1000, [2]),
-    "T20I6D100K": (5500, [2]),
-    "chess": (1150, [64]),
-    "connect": (42000, [2]),
-    "mushroom": (200, [2]),
-    "C20D10K": (50, [2]),
-    "C73D10K": (5300, [2]),
+from benchmarks import choices, data, plots
+from benchmarks.measuring import Row, fingerprint, require_equal, seconds, timed
+from sparkmine.kernels import threads
+from sparkmine.kernels.lattice import Lattice
+from sparkmine.kernels.listing import Itemsets
+from sparkmine.kernels.local import mine_locally
+from sparkmine.kernels.miners import MINERS
+from sparkmine.kernels.search import UNLIMITED, Search
+from sparkmine.kernels.sets import Sets
+
+# The data sets of the Close paper, and supports in its ranges.
+SUPPORTS = {
+    "T10I4D100K": (0.02, 0.01, 0.005, 0.0025),
+    "T20I6D100K": (0.02, 0.01, 0.005, 0.0025),
+    "C20D10K": (0.2, 0.1, 0.05, 0.025),
+    "C73D10K": (0.9, 0.8, 0.75, 0.7),
 }
 
 
-def mllib() -> Iterator[Row]:
-    names = PUBLIC if data.has_public_data() else ()
-    works = [(name, data.public(name), *PUBLIC[name], 15) for name in names]
-    works.append(("1M baskets", data.quest(data.MILLION), 1000, [2000, 2], 100))
-    peers.mllib(data.quest(80_000), 1600, 80_000, 2, 0)  # to warm it up
-    times = {}
-    for name, path, min_count, partitions, target in works:
-        ours, result = mine(path, 5, min_count=min_count)
-        baskets, itemsets = result.manifest["baskets"], result.manifest["itemsets"]
-        expected = result_fingerprint(result)
-        del result
-        tries = (peers.mllib(path, min_count, baskets, each, itemsets) for each in partitions)
-        theirs, found = min(tries, key=lambda each: each.seconds)
-        prints = found.mapInArrow(_fingerprints(baskets), "rows long, hash string").collect()
-        found.sparkSession.catalog.clearCache()
-        require_equal(expected, (sum(n for n, _ in prints), sum(int(h) for _, h in prints) % 2**64), name)
-        times[name] = ours, theirs
-        yield faster(f"{name} at count {min_count:,}: {itemsets:,} itemsets", ours, "MLlib", theirs, target)
-    plots.paired_bars("mllib", "MLlib FPGrowth", times)
+def mine_itemsets(baskets: Sets, min_count: int, kind: str, algorithm: str = "fpgrowth") -> Itemsets:
+    threads._MOST_THREADS = 1
+    counts = np.bincount(baskets.items)
+    items = np.argsort(-counts, kind="stable")[: (counts >= min_count).sum()]
+    ranks = np.full(len(counts), -1)
+    ranks[items] = np.arange(len(items))
+    mined = mine_locally(algorithm, baskets.recode(ranks), Search(min_count, items >= 0), all_frequent=True)
+    lattice = Lattice(mined.cover(items), baskets.rows, MINERS[algorithm].disjoint)
+    return lattice.itemsets(kind, UNLIMITED, UNLIMITED)
 
 
-def one_machine() -> Iterator[Row]:
-    quick = [(peers.pyfim, "eclat"), (peers.pyfim, "fpgrowth"), (peers.rusket, "fpgrowth")]
-    slow = [(peers.mlxtend, "fpgrowth")]
-    for baskets, contenders in ((80_000, quick + slow), (data.MILLION, quick), (10 * data.MILLION, quick)):
-        path = data.quest(baskets)
-        ours, expected = isolated(timed_fingerprint, path, baskets // 1000)
-        for peer, method in contenders:
-            theirs, found = isolated(peer, path, baskets // 1000, baskets, method)
-            require_equal(expected, found, peer.__name__)
-            target = 5 if baskets > data.MILLION else None
-            yield faster(f"{baskets:,} baskets", ours, f"{peer.__name__} `{method}`", theirs, target)
+def close_and_apriori() -> Iterator[Row]:
+    panels: dict[str, list[tuple[float, float, float]]] = {}
+    for name, supports in SUPPORTS.items() if data.has_public_data() else ():
+        if not choices.wanted(name):
+            continue
+        baskets, panels[name] = Sets.of(data.public_baskets(name)), []
+        for support in supports:
+            mine = partial(mine_itemsets, baskets, round(support * baskets.rows), "all")
+            close, apriori, fpgrowth = (
+                timed(partial(mine, each)) for each in ("close", "apriori", "fpgrowth")
+            )
+            require_equal(
+                _fingerprint(close.value, baskets.rows), _fingerprint(apriori.value, baskets.rows), name
+            )
+            panels[name].append((support, close.seconds, apriori.seconds))
+        yield {
+            "data and support": f"{name} at {supports[-1]:.2%}",
+            "itemsets": f"{close.value.sets.rows:,}",
+            "Close": seconds(close.seconds),
+            "Apriori": seconds(apriori.seconds),
+            "FP-growth": seconds(fpgrowth.seconds),
+        }
+    if choices.writes():
+        plots.curves("close", panels)
 
 
-def timed_fingerprint(path, min_count):
-    seconds, result = mine(path, min_count=min_count)
-    return seconds, result_fingerprint(result)
-
-
-def _fingerprints(baskets: int):
-    def each_batch(batches):
-        import pyarrow as pa
-
-        for batch in batches:
-            rows, total = fingerprint(pa.table(batch), baskets)
-            yield pa.record_batch([pa.array([rows]), pa.array([str(total)])], names=["rows", "hash"])
-
-    return each_batch
+def _fingerprint(itemsets: Itemsets, baskets: int) -> tuple[int, int]:
+    return fingerprint(
+        pa.table({"items": pa.ListArray.from_arrays(*itemsets.sets), "freq": itemsets.counts}), baskets
+    )

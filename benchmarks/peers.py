@@ -2,6 +2,7 @@
 
 import gc
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ def mllib(path: Path, min_count: int, baskets: int, partitions: int, expected: i
 
     spark()
 
-    def work():
+    def work() -> Any:
         miner = FPGrowth(minSupport=_support(min_count, baskets), numPartitions=partitions)
         itemsets = miner.fit(read(path)).freqItemsets
         if expected < _FEW_ITEMSETS:  # keeping so few costs nothing, and spares the check a second run
@@ -57,7 +58,7 @@ def mlxtend(path: Path, min_count: int, baskets: int, method: str) -> Timed:
     import pandas as pd
     from mlxtend import frequent_patterns
 
-    def work():
+    def work() -> Any:
         matrix = _matrix(path)
         frequent = np.flatnonzero(np.bincount(matrix.indices) >= min_count)
         table = pd.DataFrame(matrix[:, frequent].toarray(), columns=frequent)
@@ -72,7 +73,7 @@ def _support(min_count: int, baskets: int) -> float:
     return (min_count - 0.5) / baskets
 
 
-def _matrix(path: Path):
+def _matrix(path: Path) -> Any:
     from scipy.sparse import csr_matrix
 
     lists = pq.read_table(path)["items"].combine_chunks()
@@ -81,6 +82,6 @@ def _matrix(path: Path):
     return matrix
 
 
-def _frame_fingerprint(found, baskets: int) -> tuple[int, int]:
+def _frame_fingerprint(found: Any, baskets: int) -> tuple[int, int]:
     freq = (found["support"] * baskets).round().astype(int)
     return fingerprint(pyfim_table(list(zip(map(tuple, found["itemsets"]), freq, strict=True))), baskets)

@@ -54,7 +54,8 @@ def check_bins(edges: dict[str, list[float]], baskets: Baskets) -> None:
     reader = baskets.read_by or baskets
     if (own := reader.layout.bins) != edges and reader.layout.options.layout == "table":
         raise InputError(
-            f"these baskets are cut at {own or 'no edges'}, and the others at {edges or 'none'}: read them with bins={edges or None}"
+            f"these baskets are cut at {own or 'no edges'}, and the others at {edges or 'none'}:"
+            f" read them with bins={edges or None}"
         )
 
 

@@ -166,7 +166,7 @@ class Recommender:
         return predictions.cast(batch["items"].type)
 
     def offered_items(self, carts: Sets, roots: Array, k: int, fallback: bool, rules: bool = True) -> Sets:
-        """For carts of places in `items`, whose groups `roots_of` has numbered, the places of their offers."""
+        """For carts of places in `items`, whose groups `roots_of` has numbered, the places offered."""
         offers = self._offers(carts, roots, k, fallback, rules)
         return Sets(offers.offsets, self._trie.offered[offers.items])
 
@@ -206,12 +206,16 @@ class Recommender:
         trie = self._trie
         if root < 0 or trie.best[root] == len(trie.offered):
             kinds = "an item" if self._has_categories else "a product"
-            return f"no rule{' of this group' * bool(self.group_by)} offers {kinds} at a lift above {self._min_lift:g}"
+            rule = "rule of this group" if self.group_by else "rule"
+            return f"no {rule} offers {kinds} at a lift above {self._min_lift:g}"
         if not codes:
             return "the cart is empty"
         if max(codes) < 0 or not np.isin(self._with_ancestors(codes), self._antecedents.items).any():
             return "no rule starts from anything in the cart: its items may be below the threshold"
-        return f"each rule about the cart needs more items, offers what it has already, or has a lift of {self._min_lift:g} or less"
+        return (
+            "each rule about the cart needs more items, offers what it has already,"
+            f" or has a lift of {self._min_lift:g} or less"
+        )
 
     def _with_ancestors(self, codes: list[int]) -> Array:
         known = np.array([code for code in codes if code >= 0], np.int64)

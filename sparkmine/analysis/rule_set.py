@@ -103,7 +103,7 @@ class RuleSet:
 
 
 def _best_sellers(result: AnyResult, item_type: pa.DataType, taxonomy: pa.Table | None) -> pa.Table | None:
-    """The manifest has those of all the baskets. A group's are its itemsets of one item, if it has them all."""
+    """The manifest has those of all the baskets. A group's are its one-item itemsets, if it has them all."""
     manifest, group_by = result.manifest, groups_of(result)
     options, items = manifest["options"], manifest.get("items", {})
     if not group_by and (top := items.get("best_sellers", items.get("top"))):
