@@ -5,6 +5,7 @@ import runpy
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +24,7 @@ TILL_BASKETS, SMALL_TILL = scaled(3_000_000), min(scaled(3_000_000), 80_000)
 TILL_COLUMNS = {"basket_col": ["store", "receipt"], "item_col": "sku", "quantity_col": "quantity"}
 TILL_FLAGS = ("--basket-col=store", "--basket-col=receipt", "--item-col=sku", "--quantity-col=quantity")
 
-_SHOP = {"seed": 7, "basket_size": 14, "pattern_size": 5, "items": 30_000, "patterns": 2_000}
+_SHOP: dict[str, Any] = {"seed": 7, "basket_size": 14, "pattern_size": 5, "items": 30_000, "patterns": 2_000}
 _STORES, _DAYS, _LONG_TAIL = 40, 64, 200_000
 _WORDS = ["red", "blue", "small", "large", "paper", "glass", "tin", "spotty", "retro", "garden", "kitchen"]
 

@@ -38,7 +38,7 @@ COUNTS = {
     "mushroom": (600, 1200),
     "C20D10K": (500, 1000),
     "C73D10K": (7000, 7500),
-    CLICKS: (26, 32),
+    CLICKS: (11, 13),
 }
 PYFIM_TARGETS = {"all": "s", "closed": "c", "maximal": "m", "generators": "g"}
 # Which is quickest depends on the data, so each is timed.

@@ -125,8 +125,8 @@ class _Trial:
 
     def score(self, parcels: Iterator[_Parcel]) -> Addressed:
         for _, own in groupby(parcels, lambda parcel: parcel.bucket):
-            _, sets, groups, hashes = zip(*own, strict=True)
-            baskets, hashes = Sets.concat(sets), np.concatenate(hashes)
+            _, sets, groups, parts = zip(*own, strict=True)
+            baskets, hashes = Sets.concat(sets), np.concatenate(parts)
             order, copies = np.argsort(hashes), np.empty(len(hashes), np.int64)
             copies[order] = ramps(np.diff(runs_of(np.unique(hashes[order], return_inverse=True)[1])))
             draws = _mixed(_mixed(hashes + copies) + self.seed) >> 8

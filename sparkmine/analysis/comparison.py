@@ -115,9 +115,7 @@ def _shifts(earlier: Encoded, later: Encoded, alpha: float) -> pa.Table:
     p_value = len(items) * share_test(first, sizes[0], second, sizes[1])[0]
     known = [each.names for each in (earlier, later) if each.names is not None]
     columns = {"item": items} | ({"name": names_of(items, pa.concat_tables(known))} if known else {})
-    columns |= {
-        "before_support": first / np.maximum(1, sizes[0]),
-        "after_support": second / np.maximum(1, sizes[1]),
-    }
-    order = np.lexsort((-np.abs(columns["after_support"] - columns["before_support"]), p_value))
+    before, after = first / np.maximum(1, sizes[0]), second / np.maximum(1, sizes[1])
+    columns |= {"before_support": before, "after_support": after}
+    order = np.lexsort((-np.abs(after - before), p_value))
     return pa.table(columns | {"p_value": p_value}).take(order[p_value[order] <= alpha])

@@ -20,7 +20,7 @@ def with_amounts(sets: Sets, amounts: Array, codes: Array) -> tuple[Sets, Array]
 
 
 def sum_amounts(candidates: Candidates, baskets: Sets, amounts: Array, sums: Array) -> None:
-    """Add to `sums`, by entry of the candidates, that item's amounts in the baskets that hold the candidate."""
+    """Add to `sums`, by entry of the candidates, that item's amounts in the baskets that hold it all."""
     walk = candidates.walk(baskets, bitmap_words=_TILE_CELLS // 64)
     rows = 64 * (len(walk.bitmaps) + 2 * walk.stack.shape[1])
     _sum(walk, amounts, candidates.offsets, np.empty(rows, np.int64), sums)

@@ -34,8 +34,8 @@ def best_partners(
     tree = FPTree.unshared(baskets, roots, whole=True)
     found = np.empty((int((np.diff(tree.header) > 0).sum()) * k + 1, 4), np.int64)
     weights = counts.astype(np.float64) if by_lift else np.ones(len(counts))
-    scratch = np.zeros((2, len(counts) + 1), np.int64)
-    used = _best(tree, weights, ties, sellers[counts[sellers] > 0], k, min_count, *scratch, found)
+    shared, seen = np.zeros((2, len(counts) + 1), np.int64)
+    used = _best(tree, weights, ties, sellers[counts[sellers] > 0], k, min_count, shared, seen, found)
     return Pairs(*found[:used, :3].T.copy()), found[:used, 3] > 0
 
 
@@ -53,8 +53,10 @@ def rare_pairs(
     tree, room = FPTree.unshared(baskets, roots), 2**16
     while True:
         found, marks = np.empty((room, 3), np.int64), np.full(len(counts), -1)
-        scratch = np.zeros((2, len(counts) + 1), np.int64)
-        used = _rare(tree, counts, n_baskets, categories, members, math.log(level), marks, *scratch, found)
+        shared, seen = np.zeros((2, len(counts) + 1), np.int64)
+        used = _rare(
+            tree, counts, n_baskets, categories, members, math.log(level), marks, shared, seen, found
+        )
         if used <= room:
             return Pairs(*found[:used].T.copy())
         room = used

@@ -17,7 +17,7 @@ from sparkmine.passes.partition import loads_of
 from sparkmine.passes.plan import chunked
 
 Answer = Callable[[int, Sets, Array, Array], list[Array]]
-"""From a group, some of its baskets, a mask of the items to answer for and all its items' counts, to columns."""
+"""From a group, some of its baskets, a mask of the items to answer for and its items' counts, to columns."""
 
 
 class ItemCounts(NamedTuple):

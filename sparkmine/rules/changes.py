@@ -15,7 +15,7 @@ CHANGES = ("new", "gone", "stronger", "weaker", "more common", "less common", "s
 def judge(
     before: Counts, after: Counts, in_before: Array, in_after: Array, alpha: float
 ) -> tuple[Array, Array]:
-    """Each rule's place in `CHANGES`, and its corrected p-value. The masks say where its itemset is frequent."""
+    """Each rule's place in `CHANGES`, and its corrected p-value. The masks mark frequent itemsets."""
     p_support, is_commoner = share_test(before.freq, before.baskets, after.freq, after.baskets)
     p_link, is_closer = _link_test(before, after)
     p_support, p_link = (np.minimum(1, len(in_before) * p) for p in (p_support, p_link))  # Bonferroni
@@ -48,7 +48,7 @@ def share_test(hits: Array, trials: Array, later_hits: Array, later_trials: Arra
 
 
 def _link_test(before: Counts, after: Counts) -> tuple[Array, Array]:
-    """Woolf's test that two odds ratios are equal, and whether it rose. The sales of one side do not move it."""
+    """Woolf's test that two odds ratios are equal, and whether it rose. One side's sales do not move it."""
     shift, variance = np.zeros((2, len(before.freq)))
     for sign, counts in ((-1, before), (1, after)):
         n, xy, x, y = counts.as_floats()

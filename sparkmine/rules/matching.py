@@ -77,7 +77,8 @@ def best_offers(trie: Trie, ancestors: Sets, carts: Sets, roots: Array, k: int |
     """For each cart, its `k` best offers of distinct items, or all for None, best first.
 
     A cart's items may repeat and be in any order; negative ones are skipped. `roots` has a row for each
-    cart: the roots that it walks from, or -1 for none. `ancestors` has a set for every item: a cart that holds the item holds those too.
+    cart: the roots that it walks from, or -1 for none. `ancestors` has a set for every item: a cart that
+    holds the item holds those too.
     """
     items = ancestors.rows
     held, slot = np.zeros((2, items), np.int32)

@@ -40,7 +40,8 @@ def command(model: str, k: int, fallback: bool, seed: int, as_json: bool, **flag
     shown = {name: percent(value) for name, value in found.items() if isinstance(value, float)}
     click.echo(f"Tested        {found['baskets']:,} baskets of two items or more, each with one hidden")
     click.echo(
-        f"Hit rate      {shown['hit_rate']} in the top {k} (95%: {shown['hit_rate_low']} to {shown['hit_rate_high']})"
+        f"Hit rate      {shown['hit_rate']} in the top {k}"
+        f" (95%: {shown['hit_rate_low']} to {shown['hit_rate_high']})"
     )
     click.echo(f"Best sellers  {shown.get('baseline_hit_rate', 'not known')}")
     click.echo(f"Coverage      {shown['coverage']} of the baskets got a recommendation")
