@@ -57,6 +57,7 @@ def main(suites: tuple[str, ...], size: float, only: str, runs: int, public: str
         choices.WRITE: "1" * write,
     }
     os.environ |= {"SPARKMINE_DATA": public} if public else {}
+    os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # advice about the data, which is no news here
     for name in suites or SUITES:
         table = isolated(tabulate, SUITES[name])
         note = "" if size == 1 else f", at {size:g} times the size that the targets are for"

@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,8 +123,13 @@ def peak_bytes(process: psutil.Process | None = None) -> int:
 
 
 def worker_peak_bytes() -> int:
-    workers = (each for each in psutil.Process().children(True) if ".daemon" in " ".join(each.cmdline()))
-    return max(map(peak_bytes, workers))
+    """The highest of the Python workers that are still there."""
+    peaks = []
+    for each in psutil.Process().children(True):
+        with suppress(psutil.NoSuchProcess):
+            if each.cmdline()[1:2] == ["-m"]:  # as neither the JVM nor multiprocessing starts
+                peaks.append(peak_bytes(each))
+    return max(peaks)
 
 
 def fingerprint(itemsets: pa.Table, baskets: int) -> tuple[int, int]:

@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset  # or the first read would import it on a peer's time
 import pyarrow.parquet as pq
+from scipy.sparse import csr_matrix
 
 from benchmarks.measuring import Timed, fingerprint, read, spark, timed
 
@@ -55,7 +58,6 @@ def rusket(path: Path, min_count: int, baskets: int, method: str) -> Timed:
 
 
 def mlxtend(path: Path, min_count: int, baskets: int, method: str) -> Timed:
-    import pandas as pd
     from mlxtend import frequent_patterns
 
     def work() -> Any:
@@ -74,8 +76,6 @@ def _support(min_count: int, baskets: int) -> float:
 
 
 def _matrix(path: Path) -> Any:
-    from scipy.sparse import csr_matrix
-
     lists = pq.read_table(path)["items"].combine_chunks()
     matrix = csr_matrix((np.ones(len(lists.values), bool), np.array(lists.values), np.array(lists.offsets)))
     matrix.sort_indices()

@@ -54,7 +54,7 @@ def test_a_cart_uses_its_own_group_and_keeps_its_other_columns(spark):
 def test_timestamps_are_items_like_any_other(spark):
     early, late = dt.datetime(2024, 1, 1, 9), dt.datetime(2024, 1, 1, 17)
     baskets = spark.createDataFrame([([early, late],), ([early],)], "items array<timestamp>")
-    found = sm.mine(baskets, min_count=1).recommend(baskets).collect()
+    found = sm.mine(baskets, min_count=1).recommend(baskets, min_lift=0).collect()
     assert [[offer.item for offer in row.recommendations] for row in found] == [[], [late]]
 
 
