@@ -3,6 +3,7 @@
 import gc
 import math
 import sys
+from typing import Any
 
 import duckdb
 import fim
@@ -17,7 +18,8 @@ SELECT list(sku) AS skus FROM kept GROUP BY store, receipt
 
 def main(files: str, support: float) -> None:
     gc.disable()  # Python's collector would walk millions of lists many times over
-    skus = duckdb.execute(BASKETS.format(files)).to_arrow_table()["skus"].combine_chunks()
+    query: Any = duckdb.sql(BASKETS.format(files))
+    skus = query.to_arrow_table()["skus"].combine_chunks()
     codes = skus.values.dictionary_encode().indices  # which become Python objects faster than texts do
     baskets = pa.ListArray.from_arrays(skus.offsets, codes).to_pylist()
     count = math.ceil(round(support * len(baskets), 6))
