@@ -178,7 +178,7 @@ def _function(node: Node) -> tuple[Callable[..., Any], list[Node]]:
     if name not in _FUNCTIONS or (isinstance(node, exp.TsOrDsAdd) and node.text("unit").upper() != "DAY"):
         raise Unsupported
     function, keys = _FUNCTIONS[name]
-    given = {key for key, value in node.args.items() if isinstance(value, Node | list) and value}
+    given = {key for key, value in node.args.items() if isinstance(value, exp.Expression | list) and value}
     if given - {*keys.split(), *["unit"] * isinstance(node, exp.TsOrDsAdd)}:
         raise Unsupported
     arguments = [node.args[key] for key in keys.split() if key in given]
