@@ -2,10 +2,14 @@
 
 import gc
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset  # or the first read would import it on a peer's time
 import pyarrow.parquet as pq
+from scipy.sparse import csr_matrix
 
 from benchmarks.measuring import Timed, fingerprint, read, spark, timed
 
@@ -17,7 +21,7 @@ def mllib(path: Path, min_count: int, baskets: int, partitions: int, expected: i
 
     spark()
 
-    def work():
+    def work() -> Any:
         miner = FPGrowth(minSupport=_support(min_count, baskets), numPartitions=partitions)
         itemsets = miner.fit(read(path)).freqItemsets
         if expected < _FEW_ITEMSETS:  # keeping so few costs nothing, and spares the check a second run
@@ -54,10 +58,9 @@ def rusket(path: Path, min_count: int, baskets: int, method: str) -> Timed:
 
 
 def mlxtend(path: Path, min_count: int, baskets: int, method: str) -> Timed:
-    import pandas as pd
     from mlxtend import frequent_patterns
 
-    def work():
+    def work() -> Any:
         matrix = _matrix(path)
         frequent = np.flatnonzero(np.bincount(matrix.indices) >= min_count)
         table = pd.DataFrame(matrix[:, frequent].toarray(), columns=frequent)
@@ -72,15 +75,13 @@ def _support(min_count: int, baskets: int) -> float:
     return (min_count - 0.5) / baskets
 
 
-def _matrix(path: Path):
-    from scipy.sparse import csr_matrix
-
+def _matrix(path: Path) -> Any:
     lists = pq.read_table(path)["items"].combine_chunks()
     matrix = csr_matrix((np.ones(len(lists.values), bool), np.array(lists.values), np.array(lists.offsets)))
     matrix.sort_indices()
     return matrix
 
 
-def _frame_fingerprint(found, baskets: int) -> tuple[int, int]:
+def _frame_fingerprint(found: Any, baskets: int) -> tuple[int, int]:
     freq = (found["support"] * baskets).round().astype(int)
     return fingerprint(pyfim_table(list(zip(map(tuple, found["itemsets"]), freq, strict=True))), baskets)
