@@ -1,7 +1,8 @@
 """The experiment of the Close paper: local miners alone, on one core, from baskets to itemsets in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from sparkmine.kernels.lattice import Lattice
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.local import mine_locally
 from sparkmine.kernels.miners import MINERS
+from sparkmine.kernels.recount import Candidates
 from sparkmine.kernels.search import UNLIMITED, Search
 from sparkmine.kernels.sets import Sets
 
@@ -23,6 +25,7 @@ SUPPORTS = {
     "C20D10K": (0.2, 0.1, 0.05, 0.025),
     "C73D10K": (0.9, 0.8, 0.75, 0.7),
 }
+NAMES = {"close": "Close", "apriori": "Apriori", "mannila": "Mannila", "dic": "DIC", "fpgrowth": "FP-growth"}
 
 
 def mine_itemsets(baskets: Sets, min_count: int, kind: str, algorithm: str = "fpgrowth") -> Itemsets:
@@ -37,6 +40,8 @@ def mine_itemsets(baskets: Sets, min_count: int, kind: str, algorithm: str = "fp
 
 
 def close_and_apriori() -> Iterator[Row]:
+    for each in NAMES:  # to compile
+        mine_itemsets(Sets.of([range(4), range(3)]), 1, "all", each)
     panels: dict[str, list[tuple[float, float, float]]] = {}
     for name, supports in SUPPORTS.items() if data.has_public_data() else ():
         if not choices.wanted(name):
@@ -44,22 +49,25 @@ def close_and_apriori() -> Iterator[Row]:
         baskets, panels[name] = Sets.of(data.public_baskets(name)), []
         for support in supports:
             mine = partial(mine_itemsets, baskets, round(support * baskets.rows), "all")
-            close, apriori, fpgrowth = (
-                timed(partial(mine, each)) for each in ("close", "apriori", "fpgrowth")
-            )
-            require_equal(
-                _fingerprint(close.value, baskets.rows), _fingerprint(apriori.value, baskets.rows), name
-            )
-            panels[name].append((support, close.seconds, apriori.seconds))
-        yield {
-            "data and support": f"{name} at {supports[-1]:.2%}",
-            "itemsets": f"{close.value.sets.rows:,}",
-            "Close": seconds(close.seconds),
-            "Apriori": seconds(apriori.seconds),
-            "FP-growth": seconds(fpgrowth.seconds),
-        }
+            runs = {each: timed(partial(mine, each), 1) for each in NAMES}
+            prints = {each: _fingerprint(run.value, baskets.rows) for each, run in runs.items()}
+            for each in NAMES:
+                require_equal(prints["apriori"], prints[each], f"{name}, {each}")
+            panels[name].append((support, runs["close"].seconds, runs["apriori"].seconds))
+        row = {"data and support": f"{name} at {supports[-1]:.2%}", "itemsets": f"{prints['close'][0]:,}"}
+        for each, label in NAMES.items():
+            passes = f", {_passes(partial(mine, each), baskets):.3g}" if MINERS[each].level_wise else ""
+            row[label] = seconds(runs[each].seconds) + passes
+        yield row
     if choices.writes():
         plots.curves("close", panels)
+
+
+def _passes(mine: Callable[[], object], baskets: Sets) -> float:
+    """One for the items, one for the pairs, and as many baskets as the counting kernel is given."""
+    with patch.object(Candidates, "walk", autospec=True, side_effect=Candidates.walk) as walk:
+        mine()
+    return 2 + sum(call.args[1].rows for call in walk.call_args_list) / baskets.rows
 
 
 def _fingerprint(itemsets: Itemsets, baskets: int) -> tuple[int, int]:

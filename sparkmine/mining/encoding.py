@@ -25,7 +25,7 @@ from sparkmine.passes.dataset import Dataset
 from sparkmine.passes.encode import Encoder, Tally
 from sparkmine.reading.baskets import Baskets
 from sparkmine.reading.lookups import Lookups
-from sparkmine.reading.summary import account_of, warnings_of
+from sparkmine.reading.summary import account_of, spelling_warnings, warnings_of
 from sparkmine.texts import as_text
 
 
@@ -124,6 +124,7 @@ def encode(baskets: Baskets, options: Options, lookups: Lookups, is_quiet: bool 
         if not data.sizes.sum():
             notes = ["there are no baskets: the input is empty, or a filter has left none", *notes]
         elif not is_quiet:
+            notes += spelling_warnings(data.tally.items)
             notes += absence_warnings(options, conversion, data.tally, names)
         for note in notes:
             encoded.warn(note)

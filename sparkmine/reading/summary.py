@@ -1,11 +1,17 @@
 """What a scan has shown of its input: the manifest's account of it, and whatever looks wrong."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from sparkmine.advice import option, setting
 from sparkmine.errors import InputError
+from sparkmine.kernels.codes import factorize
 from sparkmine.passes.encode import Tally
 from sparkmine.reading.baskets import Baskets
 from sparkmine.reading.layouts.attributes import TableLayout
@@ -16,6 +22,7 @@ from sparkmine.reading.rows import Drop
 _REASONS = [*(drop.name.lower() for drop in Drop if drop != Drop.FILTERED), "returned", "large_basket"]
 _ENOUGH_BASKETS = 20  # to tell a habit from chance
 _HUGE_BASKET = 5000  # items
+_TOTAL = re.compile(r"([^`=]+)=((?:grand )?totals?:?)", re.IGNORECASE)
 
 
 def account_of(baskets: Baskets, tally: Tally) -> dict[str, Any]:
@@ -59,7 +66,31 @@ def warnings_of(baskets: Baskets, tally: Tally) -> list[str]:
             if isinstance(item, str) and not item.isdecimal():
                 remedy = setting(ignore_col=[item]) if is_one_hot else setting(na=[item])
                 found.append(f"{item!r} is in every basket: if it is no item, add {remedy}")
+    if isinstance(layout, TableLayout) and pa.types.is_string(tally.items.type):
+        for item in tally.items.filter(tally.item_counts == 1).to_pylist():
+            if total_row := _TOTAL.fullmatch(item):
+                remedy = setting(where=f"NOT `{total_row[1]}` <=> '{total_row[2]}'")
+                found.append(f"{item} looks like a row of totals: to leave it out, add {remedy}")
     return found
+
+
+def spelling_warnings(items: pa.Array) -> list[str]:
+    """They are not merged, since 85123A and 85123a may well be two products."""
+    if not pa.types.is_string(items.type):
+        return []
+    plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(items, "NFKD")), ".")
+    codes, _ = factorize(plain)
+    is_alike = np.bincount(codes)[codes] > 1
+    if not is_alike.any():
+        return []
+    (_, first), (_, second), *rest = sorted(
+        zip(plain.filter(is_alike).to_pylist(), items.filter(is_alike).to_pylist(), strict=True)
+    )
+    more = f", as do {len(rest):,} more" if rest else ""
+    return [
+        f"the items {first!r} and {second!r} differ only in letter case, width or a full stop{more}:"
+        " they are counted apart, so if they are one product, give it one spelling"
+    ]
 
 
 def _about_lines(layout: LinesLayout, tally: Tally) -> Iterator[str]:

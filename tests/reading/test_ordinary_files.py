@@ -350,3 +350,20 @@ def test_overlapping_ids_are_refused_with_the_option_that_keeps_levels_apart(tmp
         [[1, 2], [1, 3]], taxonomy=path, taxonomy_cols=["product_id", "aisle"], level="aisle", min_count=2
     )
     assert found.table("itemsets")["items"].to_pylist() == [["aisle=1"], ["aisle=1", "aisle=2"], ["aisle=2"]]
+
+
+@pytest.mark.parametrize("other", ["Milk", "milk.", "\uff4dilk"])
+def test_near_spellings_are_counted_apart_and_named(other):
+    with pytest.warns(UserWarning, match="differ only in letter case") as caught:
+        result = sm.mine([["milk", "jam"], [other]], rules="none")
+    assert repr(other) in str(caught[0].message)
+    assert result.manifest["items"]["distinct"] == 3
+
+
+def test_a_row_of_totals_is_named_with_a_condition_that_drops_it(tmp_path):
+    (path := tmp_path / "table.csv").write_text("colour,size\nred,S\n,S\nblue,M\nTotal,\n")
+    condition = "NOT `colour` <=> 'Total'"
+    with pytest.warns(UserWarning, match="row of totals") as caught:
+        sm.mine(sm.read_baskets(path, layout="table"))
+    assert condition in str(caught[0].message)
+    assert sm.mine(sm.read_baskets(path, layout="table", where=condition)).manifest["baskets"] == 3

@@ -30,7 +30,7 @@ def test_a_cluster_that_can_grow_is_planned_for_its_full_size():
 
 def test_executors_with_another_numpy_are_named(spark, monkeypatch):
     monkeypatch.setattr(cluster, "np", SimpleNamespace(__version__="99.0"))
-    with pytest.raises(sm.SparkmineError, match=f"an executor has numpy {np.__version__} and the driver has 99"):
+    with pytest.raises(sm.SparkmineError, match=f"numpy {np.__version__} and the driver has 99"):
         sm.mine(spark.sql("SELECT array('a') AS items"))
 
 

@@ -98,7 +98,11 @@ def _is_key(cells: Sequence[str]) -> bool:
     """An item's counts are small, and repeat."""
     if len(cells) < 5 or "" in cells or cells.count("0") > 1 or set(cells) <= _MARKS.keys():
         return False
-    return len(set(cells)) > len(cells) / 2 or not any(cell.isdecimal() and int(cell) < 20 for cell in cells)
+    return len(set(cells)) > len(cells) / 2 or not any(map(_is_small_number, cells))
+
+
+def _is_small_number(cell: str) -> bool:
+    return values.is_number(cell) and values.parse_number(cell, ".") < 20
 
 
 @dataclass(frozen=True)
