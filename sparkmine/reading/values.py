@@ -96,11 +96,7 @@ def clean_all(cells: pa.StringArray) -> tuple[pa.StringArray, Array]:
 
 def without(values: pa.Array, missing: pa.BooleanArray) -> pa.Array:
     """With null where the mask is true."""
-    if not missing.true_count:
-        return values
-    return values.take(
-        pa.array(np.arange(len(values)), mask=as_mask(missing))
-    )  # `if_else` crashes pyarrow 15
+    return pc.if_else(missing, pa.scalar(None, values.type), values) if missing.true_count else values
 
 
 def shown(cell: pa.Array) -> str:
