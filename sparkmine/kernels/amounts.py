@@ -3,12 +3,14 @@
 import numpy as np
 
 from sparkmine.kernels import fptree
+from sparkmine.kernels.bits import lowest_bit, popcount
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.recount import Candidates
 from sparkmine.kernels.sets import Array, Sets, row_of
 from sparkmine.kernels.walk import FIRST, STOP, WORDS, Walk, find_holders, holders, next_tile, tile
 
 _TILE_CELLS = 2**18  # amounts, which should stay in the second-level cache
+_FEW_BITS = 24  # of a word: these are quicker to visit than all 64 are to mask
 
 
 def with_amounts(sets: Sets, amounts: Array, codes: Array) -> tuple[Sets, Array]:
@@ -71,8 +73,12 @@ def _sum(walk: Walk, amounts: Array, offsets: Array, cells: Array, sums: Array) 
 def _masked_sum(values: Array, mask: Array) -> int:
     total = 0
     for word in range(len(mask)):
-        bits = np.int64(mask[word])
-        if bits:
+        bits = mask[word]
+        if popcount(bits) > _FEW_BITS:
             for bit in range(64):
-                total += values[np.uint64(64 * word + bit)] & -(bits >> bit & 1)
+                total += values[np.uint64(64 * word + bit)] & -(np.int64(bits) >> bit & 1)
+            continue
+        while bits:
+            total += values[np.uint64(64 * word + lowest_bit(bits))]
+            bits &= bits - np.uint64(1)
     return total

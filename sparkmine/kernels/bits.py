@@ -6,11 +6,11 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from sparkmine.kernels.jit import inline
-from sparkmine.kernels.sets import Array
 
-VECTOR_BYTES = 32
+LANES = 32  # the values that one comparison takes
 
 
 @intrinsic
@@ -45,22 +45,27 @@ def _word_at(typing: Any, array: Any, index: Any) -> Any:
     return numba.uint64(array, numba.int64), generate
 
 
-@intrinsic
-def _matches_at(typing: Any, array: Any, index: Any, byte: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind, int32 = ir.VectorType(ir.IntType(8), VECTOR_BYTES), ir.IntType(32)
-        first = builder.insert_element(kind(ir.Undefined), args[2], int32(0))
-        copies = builder.shuffle_vector(first, first, ir.VectorType(int32, VECTOR_BYTES)(None))
-        equal = builder.icmp_unsigned("==", _load(context, builder, array, args, kind), copies)
-        return builder.zext(builder.bitcast(equal, ir.IntType(VECTOR_BYTES)), ir.IntType(64))
+def _comparison(operator: str, bits: int) -> Any:
+    @intrinsic
+    def compare(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind, int32 = ir.VectorType(ir.IntType(bits), LANES), ir.IntType(32)
+            first = builder.insert_element(kind(ir.Undefined), args[2], int32(0))
+            copies = builder.shuffle_vector(first, first, ir.VectorType(int32, LANES)(None))
+            holds = builder.icmp_signed(operator, _load(context, builder, array, args, kind), copies)
+            return builder.zext(builder.bitcast(holds, ir.IntType(LANES)), ir.IntType(64))
 
-    return numba.uint64(array, numba.int64, numba.uint8), generate
+        return numba.uint64(array, numba.int64, array.dtype), generate
+
+    return compare
 
 
 word_at: Any = _word_at
 """`word_at(data, index)` is the eight bytes from there on, the first lowest. They must exist."""
-matches_at: Any = _matches_at
-"""`matches_at(data, index, byte)` has bit `k` set if `data[index + k]` is that byte, for `VECTOR_BYTES`."""
+matches_at: Any = _comparison("==", 8)
+"""`matches_at(data, index, byte)` has bit `k` set if `data[index + k]` is that byte, for `LANES`."""
+below_at: Any = _comparison("<", 32)
+"""As `matches_at`, for the int32 values that are less than one."""
 popcount: Any = _ctpop
 prefetch: Any = _prefetch
 """`prefetch(array, index)` asks for a cache line ahead of its use. An index out of bounds is harmless."""
@@ -73,7 +78,7 @@ def lowest_bit(word: Any) -> int:
 
 
 @inline
-def intersect(left: Array, right: Array, out: Array) -> int:
+def intersect(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any]) -> int:
     """Write `left & right` to `out`, and return how many bits that has."""
     count = 0
     for k in range(len(out)):

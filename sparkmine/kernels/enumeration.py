@@ -57,6 +57,7 @@ def enumerate_itemsets(
 
 @kernel
 def _lay_out(b_offsets: Array, bottoms: Array, e_offsets: Array, extras: Array, steps: Array) -> None:
+    """`steps` gains a row for each item of each top, in ascending order, and one that ends the top."""
     b = e = 0
     for k in range(len(b_offsets) - 1):
         b_stop, e_stop = b_offsets[k + 1], e_offsets[k + 1]
@@ -80,6 +81,10 @@ def _descend(
     items: Array,
     counts: Array,
 ) -> tuple[int, int]:
+    """Interval `k` has its steps from `starts[k]` on, and `runs` bounds the intervals of one count.
+
+    The last three are the output of `enumerate_itemsets`, which must have room for it all unless it is empty.
+    """
     steps, places, nodes, prefix = walk.steps, walk.places, walk.nodes, walk.prefix
     rows, end = 0, offsets[0]
     for run in range(len(runs) - 1):

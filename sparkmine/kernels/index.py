@@ -49,6 +49,10 @@ def sum_equal(sets: Sets, weights: Array) -> tuple[Sets, Array]:
 def _probe(
     offsets: Array, items: Array, slots: Array, q_offsets: Array, q_items: Array, insert: bool, found: Array
 ) -> None:
+    """`found` gets each query's set, or ABSENT. With `insert`, the queries are the sets, and fill `slots`.
+
+    The length of `slots` is a power of two, and over twice the number of sets.
+    """
     mask = len(slots) - 1
     # Hashing comes first, so that the probes can fetch ahead.
     for query in range(len(found)):

@@ -35,10 +35,8 @@ class Itemsets(NamedTuple):
         return self.take(SetIndex(self.sets).is_first)
 
     def in_order(self) -> "Itemsets":
-        by_count = self.take(_falling(self.counts))
-        return Itemsets(
-            by_count.sets.take(sort_order(by_count.sets, runs_of(by_count.counts))), by_count.counts
-        )
+        order = _falling(self.counts)
+        return self.take(sort_order(self.sets, order, runs_of(self.counts[order])))
 
 
 def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool) -> Itemsets:
@@ -97,6 +95,7 @@ def _falling(counts: Array) -> Array:
 
 @kernel
 def _measure(bottoms: Array, extras: Array, max_length: int, sizes: Array, entries: Array) -> None:
+    """From the lengths of each interval's bottom and extras, fill the outputs of `measure`."""
     for k in range(len(sizes)):
         sizes[k] = entries[k] = 0
         ways = 1.0

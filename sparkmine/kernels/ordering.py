@@ -10,10 +10,10 @@ _FEW = 16
 _MAX_DIGIT = 11
 
 
-def sort_order(sets: Sets, bounds: Array | None = None) -> Array:
-    """The positions of the sets in sorted order; with `bounds`, each stretch between two is sorted alone."""
+def sort_order(sets: Sets, order: Array | None = None, bounds: Array | None = None) -> Array:
+    """The positions of the sets, sorted. Given an `order`, each stretch between `bounds` is sorted alone."""
     bounds = np.array([0, sets.rows]) if bounds is None else bounds
-    order = np.arange(sets.rows, dtype=np.int64)
+    order = np.arange(sets.rows, dtype=np.int64) if order is None else order.astype(np.int64)
     keys, spare = np.empty(sets.rows, np.int64), np.empty((sets.rows, 2), np.int64)
     stack, buckets = np.empty((sets.rows // 2 + 1, 3), np.int64), np.empty(2**_MAX_DIGIT + 1, np.int64)
     _radix_sort(*sets, max(1, sets.span.bit_length()), bounds, order, keys, spare, stack, buckets)
@@ -82,6 +82,8 @@ def _pack(offsets: Array, items: Array, rows: Array, depth: int, item_bits: int,
     """Each row's items from `depth` on, as many as fit; zero bits stand for the end of the set."""
     per_key = 62 // item_bits
     for k in range(len(rows)):
+        prefetch(offsets, rows[min(k + 16, len(rows) - 1)])
+        prefetch(items, offsets[rows[min(k + 8, len(rows) - 1)]])
         start = offsets[rows[k]] + depth
         packed = items[start : min(start + per_key, offsets[rows[k] + 1])]
         key = 0
@@ -120,6 +122,7 @@ def _distribute(keys: Array, rows: Array, low: int, shift: int, buckets: Array, 
 
 @kernel
 def _compare_neighbours(offsets: Array, items: Array, order: Array, shared: Array) -> None:
+    """`shared[k]` becomes the length of the prefix that sets `order[k - 1]` and `order[k]` have in common."""
     for k in range(1, len(order)):
         prefetch(offsets, order[min(k + 16, len(order) - 1)])
         prefetch(items, offsets[order[min(k + 8, len(order) - 1)]])

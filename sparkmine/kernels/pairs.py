@@ -38,6 +38,7 @@ def pairs_at(cells: Array, first_root: int, n_items: int) -> Sets:
 def _list_pairs(
     items: Array, header: Array, nodes: Array, min_count: int, counts: Array, seen: Array, found: Array
 ) -> int:
+    """Rows of `found` become (item, root, count) until it is full. `counts` and `seen` are scratch."""
     used = 0
     for root in range(len(header) - 1):
         distinct, _ = count_paths(items, nodes[header[root] : header[root + 1]], counts, seen)

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sparkmine.kernels.bits import LANES, below_at, popcount, prefetch
 from sparkmine.kernels.jit import inline, kernel, view
 
 Array = NDArray[Any]
 
 int64: Any = np.int64  # in a kernel, a cast to what numba takes `int` to be
 
-_SHORT = 32
+_SHORT = 16  # items
+_AHEAD = 8  # rows
 
 
 class Sets(NamedTuple):
@@ -84,7 +86,8 @@ class Sets(NamedTuple):
 
     def take(self, rows: Array) -> "Sets":
         """The sets at these positions, or where this mask is true."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        if rows.dtype == bool:
+            return self.take_ascending(np.flatnonzero(rows))
         starts = self.offsets[rows]
         return self.spans(starts, self.offsets[rows + 1] - starts)
 
@@ -110,7 +113,7 @@ class Sets(NamedTuple):
     def recode(self, codes: Array) -> "Sets":
         """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
         recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
-        _recode(*self, codes.astype(np.int32), np.zeros(2 * _SHORT, np.int32), *recoded)
+        _recode(*self, codes.astype(np.int32), np.zeros(LANES, np.int32), *recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
 
     def drop_each(self) -> "Sets":
@@ -128,10 +131,14 @@ class Sets(NamedTuple):
 
     def minus(self, other: "Sets") -> "Sets":
         """Set by set, what `other` does not have."""
-        return self.where(~other.holds(self.owners, self.items))
+        rest = Sets(np.zeros_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
+        _subtract(*self, *other, np.full(max(self.span, other.span), -1), *rest)
+        return Sets(rest.offsets, rest.items[: rest.offsets[-1]])
 
     def union(self, other: "Sets") -> "Sets":
         """Set by set, the union with the disjoint sets of `other`."""
+        if not len(other.items):
+            return self
         union = Sets(self.offsets + other.offsets, np.empty(len(self.items) + len(other.items), np.int32))
         _merge(*self, *other, union.items)
         return union
@@ -154,11 +161,11 @@ def ramps(lengths: Array) -> Array:
 
 
 def spans_of(starts: Array, lengths: Array) -> Array:
-    """`arange(start, start + length)` for each start and length, end to end."""
-    offsets = offsets_of(lengths)
-    positions = np.repeat(starts - offsets[:-1], lengths)
-    positions += np.arange(offsets[-1])
-    return positions
+    """The positions in these stretches, one after another."""
+    lengths = lengths.astype(np.int64)
+    spans = np.empty(lengths.sum(), np.int64)
+    _count_up(starts.astype(np.int64), lengths, spans)
+    return spans
 
 
 def slices(costs: Array, budget: int) -> Iterator[tuple[int, int]]:
@@ -190,14 +197,34 @@ def place_in(values: Array, wanted: int) -> int:
 
 @kernel
 def _copy_spans(items: Array, starts: Array, offsets: Array, out: Array) -> None:
+    """Row `k` of `out` comes from `items[starts[k]:]`. A short row is copied with what follows it, which the
+    next row writes over: a loop of one length has no branch to mispredict.
+    """
     for row in range(len(starts)):
-        target, source = out[offsets[row] : offsets[row + 1]], items[starts[row] :]
+        prefetch(items, int64(starts[min(row + _AHEAD, len(starts) - 1)]))
+        target, source, length = out[offsets[row] :], items[starts[row] :], offsets[row + 1] - offsets[row]
+        if length <= _SHORT <= min(len(target), len(source)):
+            for k in range(_SHORT):
+                target[k] = source[k]
+        else:
+            for k in range(length):
+                target[k] = source[k]
+
+
+@kernel
+def _count_up(starts: Array, lengths: Array, out: Array) -> None:
+    """`out` becomes, for each `k`, the `lengths[k]` numbers from `starts[k]` on."""
+    end = 0
+    for row in range(len(starts)):
+        target = out[end : end + lengths[row]]
         for k in range(len(target)):
-            target[k] = source[k]
+            target[k] = starts[row] + k
+        end += lengths[row]
 
 
 @kernel
 def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offsets: Array, out: Array) -> None:
+    """Fill the output of `Sets.recode`, which has a place to spare. `short` is scratch, of `LANES` values."""
     end = out_offsets[0] = 0
     for row in range(len(offsets) - 1):
         start = end
@@ -205,26 +232,24 @@ def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offset
             code = codes[np.uint32(item)]
             out[np.uint64(end)] = code
             end += code >= 0
-        if end - start <= _SHORT:
-            _sort_short(out[start:end], short[:_SHORT], short[_SHORT:])
-        else:
+        if end - start > LANES:
             shell_sort(out[start:end])
+        elif end - start > 1:
+            _sort_short(out[start:end], short)
         out_offsets[row + 1] = end
 
 
 @inline
-def _sort_short(values: Array, copy: Array, places: Array) -> None:
-    """Each value's place is the number before it: a few vector compares, and no branch to mispredict."""
+def _sort_short(values: Array, copy: Array) -> None:
+    """Each value's place is the number of those below it, and of its equals that come before it."""
     for k in range(len(values)):
         copy[k] = values[k]
-    for k in range(_SHORT):
-        places[k] = 0
+    one = np.uint64(1)
+    present = (one << np.uint64(len(values))) - one
     for k in range(len(values)):
-        value = copy[k]
-        for other in range(_SHORT):
-            places[other] += np.int32(copy[other] + (np.int32(other) > np.int32(k))) > value
-    for k in range(len(values)):
-        values[places[k]] = copy[k]
+        earlier = (one << np.uint64(k)) - one
+        before = below_at(copy, 0, copy[k]) & present | below_at(copy, 0, copy[k] + 1) & earlier
+        values[np.uint64(popcount(before))] = copy[k]
 
 
 @inline
@@ -243,6 +268,7 @@ def shell_sort(values: Array) -> None:
 
 @kernel
 def _drop_each(offsets: Array, items: Array, out: Array) -> None:
+    """For a set of L items, `out` gains L sets of L - 1: first the one that lacks its first item."""
     end = 0
     for row in range(len(offsets) - 1):
         members = items[offsets[row] : offsets[row + 1]]
@@ -253,7 +279,29 @@ def _drop_each(offsets: Array, items: Array, out: Array) -> None:
 
 
 @kernel
+def _subtract(
+    offsets: Array,
+    items: Array,
+    other_offsets: Array,
+    others: Array,
+    last_rows: Array,
+    out_offsets: Array,
+    out: Array,
+) -> None:
+    """`out` has a place to spare. By item, `last_rows` has the last of `others` to hold it, at first -1."""
+    end = 0
+    for row in range(len(offsets) - 1):
+        for item in others[other_offsets[row] : other_offsets[row + 1]]:
+            last_rows[item] = row
+        for item in items[offsets[row] : offsets[row + 1]]:
+            out[end] = item
+            end += last_rows[item] != row
+        out_offsets[row + 1] = end
+
+
+@kernel
 def _merge(offsets: Array, items: Array, other_offsets: Array, others: Array, out: Array) -> None:
+    """`out` becomes each pair of ascending sets as one, and has room for just that."""
     a = b = 0
     for row in range(len(offsets) - 1):
         a_stop, b_stop = offsets[row + 1], other_offsets[row + 1]

@@ -19,7 +19,7 @@ _PART_ENTRIES = 100_000
 _SAMPLE_COUNT = 500
 _SAMPLE_BASKETS = 250_000
 _SAMPLE_SIGMAS = 5  # an itemset at the threshold is missed about once in three million times
-_WORTH_SAMPLING = 30_000_000  # entries: fewer are mined whole in less than the time of one more pass
+_WORTH_SAMPLING = 8_000_000  # entries: fewer are mined whole in less than the time of one more pass
 
 
 class Load(NamedTuple):

@@ -372,9 +372,10 @@ def _extend(parent: Array, item: int, pattern: Array, out: _Output) -> None:
 def _add_extra(item: int, pattern: Array, pruning: Any, out: _Output) -> None:
     if pruning is None:
         pattern[ITEMSETS] = min(pattern[ITEMSETS], UNLIMITED // 2) << out.is_counted[item]
-    else:  # only the top of the interval is wanted
+        _write(~item, pattern, out)
+    else:  # only the top of the interval is wanted, so it is all bottom
         pattern[ROOM] -= 1
-    _write(~item, pattern, out)
+        _write(item, pattern, out)
 
 
 @inline

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparkmine.kernels.bits import VECTOR_BYTES, lowest_bit, matches_at
+from sparkmine.kernels.bits import LANES, lowest_bit, matches_at
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.sets import Array, int64
 
-SPARE_BYTES = 2 * VECTOR_BYTES  # the kernels read this far past the text
+SPARE_BYTES = 2 * LANES  # the kernels read this far past the text
 PLAIN, DOUBLED, BACKSLASHED = range(3)  # how the quotes inside a cell are written
 MISQUOTED, UNCLOSED, COMMENT = -1, -2, -3  # in place of a row's width
 
@@ -187,7 +187,7 @@ def _find(text: Array, at: int, mark: int, other_mark: int) -> int:
         marks |= matches_at(text, at, np.uint8(_LF)) | matches_at(text, at, np.uint8(_CR))
         if marks:
             return at + lowest_bit(marks)
-        at += VECTOR_BYTES
+        at += LANES
 
 
 @inline
