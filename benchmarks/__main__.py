@@ -1,4 +1,4 @@
-"""Run the benchmark suites, and write their tables into docs/performance.md."""
+"""Run the benchmark suites, and update those tables that docs/performance.md has a place for."""
 
 import os
 import re
@@ -68,10 +68,9 @@ def main(suites: tuple[str, ...], size: float, only: str, runs: int, public: str
 
 def _publish(name: str, table: str) -> None:
     block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = block.subn(lambda _: table + "\n", PAGE.read_text(), count=1)
-    PAGE.write_text(text)
-    if not found:
-        click.echo(f"{PAGE.name} has no place marked <!-- {name} -->, so the table is not in it", err=True)
+    if table.partition("\n")[0].endswith("| target |"):  # targets are ours, and tell a user nothing
+        table = re.sub(r"(?m)[^|]*\|$", "", table)
+    PAGE.write_text(block.sub(lambda _: table + "\n", PAGE.read_text(), count=1))
 
 
 if __name__ == "__main__":

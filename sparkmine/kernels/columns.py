@@ -128,7 +128,7 @@ def sort_by_label(labels: Array, bound: int) -> tuple[Array, Array]:
 
 def least_of(column: Column, bounds: Array) -> tuple[Column, Array]:
     """The least value of each stretch of a `distinct` column, and whether it has several. Null is none."""
-    order = pc.sort_indices(column.values).to_numpy()  # with null last
+    order = pc.sort_indices(column.values).to_numpy().view(np.int64)  # with null last
     ranks = column.by_row(np.argsort(order))
     least = np.minimum.reduceat(ranks, bounds[:-1])
     most = np.maximum.reduceat(np.where(column.is_null(), -1, ranks), bounds[:-1])

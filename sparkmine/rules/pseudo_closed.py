@@ -56,6 +56,7 @@ def _search(
     basis: _Basis,
     kept: Array,
 ) -> int:
+    """Fill `basis` from generators that are sorted by their `closures`, which are rows of `closed`."""
     used = first = 0
     for g in range(len(closures)):
         start, closure = basis.offsets[used], row_of(closed, closures[g])

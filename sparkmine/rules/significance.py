@@ -40,6 +40,7 @@ def _log_tails(*counts: Array) -> Array:
 
 @kernel
 def _fill_log_tails(tables: Array, out: Array) -> None:
+    """For each row (N, XY, X, Y) of `tables`, the logarithm of `fisher_tail`."""
     for k in range(len(out)):
         n, xy, x, y = tables[k, 0], tables[k, 1], tables[k, 2], tables[k, 3]
         if xy <= max(0, x + y - n):

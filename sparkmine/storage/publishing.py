@@ -149,6 +149,8 @@ def _as_parquet(table: pa.Table) -> pa.Buffer:
 
     sink, schema = pa.BufferOutputStream(), decoded_schema(table.schema)
     with pq.ParquetWriter(sink, schema, write_page_checksum=True) as writer:
+        if not len(table):  # older readers need a row group
+            writer.write_table(schema.empty_table())
         for batches in batched(decoded_batches(table), size, _ROW_GROUP_ROWS // 2):
             writer.write_table(pa.Table.from_batches(batches, schema), _ROW_GROUP_ROWS)
     return sink.getvalue()

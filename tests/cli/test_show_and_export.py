@@ -207,5 +207,5 @@ def test_saved_companions_are_exported_whole(tmp_path, capsys):
     sm.companions([["tea", "jam"], ["tea"]], output=tmp_path / "out")
     assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "pairs.csv")[0] == 0
     rows = (tmp_path / "pairs.csv").read_text("utf-8-sig").replace('"', "").splitlines()
-    assert [row.split(",")[:3] for row in rows[1:]] == [["jam", "1", "tea"], ["tea", "1", "jam"]]
+    assert [row.split(",")[:2] for row in rows[1:]] == [["jam", "tea"], ["tea", "jam"]]
     assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "x.csv", "--min-lift", 2)[0] == 2

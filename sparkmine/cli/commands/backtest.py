@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from sparkmine.cli.display import percent
+from sparkmine.cli.flags.config import config_option, input_argument
 from sparkmine.cli.flags.engine import engine_options
 from sparkmine.cli.flags.inputs import input_options
 from sparkmine.cli.flags.mining import some_mining_options
@@ -14,7 +15,8 @@ from sparkmine.cli.job import job
 
 @click.command()
 @click.argument("model", metavar="DIR")
-@click.argument("input", nargs=-1)
+@input_argument
+@config_option
 @click.option(
     "-k", "--k", type=click.IntRange(1), default=5, show_default=True, help="How many items to recommend."
 )

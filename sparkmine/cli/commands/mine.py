@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sparkmine.cli.flags.config import config_option
+from sparkmine.cli.flags.config import config_option, input_argument
 from sparkmine.cli.flags.engine import engine_options
 from sparkmine.cli.flags.inputs import input_options, names_option, taxonomy_option
 from sparkmine.cli.flags.mining import mining_options, options_of
@@ -14,7 +14,7 @@ from sparkmine.urls import redact
 
 
 @click.command()
-@click.argument("input", nargs=-1)
+@input_argument
 @folder_options
 @click.option("--output-table", metavar="NAME", help="Also write the rules to this catalog table.")
 @click.option(

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sparkmine.cli.display import percent, print_table
-from sparkmine.cli.flags.config import config_option
+from sparkmine.cli.flags.config import config_option, input_argument
 from sparkmine.cli.flags.engine import engine_options
 from sparkmine.cli.flags.inputs import input_options, names_option
 from sparkmine.cli.flags.mining import options_of, some_mining_options
@@ -14,7 +14,7 @@ from sparkmine.cli.job import job
 
 
 @click.command()
-@click.argument("input", nargs=-1)
+@input_argument
 @config_option
 @input_options
 @names_option

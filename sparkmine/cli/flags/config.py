@@ -79,3 +79,10 @@ config_option = click.option(
     callback=_apply,
     help="A TOML file with flags as keys. Flags win.",
 )
+
+# click 8.1 does not look up a default for an argument that takes several values.
+input_argument = click.argument(
+    "input",
+    nargs=-1,
+    callback=lambda context, _, paths: paths or tuple((context.default_map or {}).get("input", ())),
+)
