@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import choices, features, interfaces, kernels, libraries, miners, retail, scale, till
+from benchmarks import choices, features, interfaces, kernels, libraries, miners, retail, scale, stores, till
 from benchmarks.measuring import isolated, tabulate
 
 SUITES = {
     "till": till.suite,
     "retail": retail.suite,
+    "stores": stores.suite,
     "kernels": kernels.suite,
     "mllib": libraries.mllib,
     "peers": libraries.one_machine,

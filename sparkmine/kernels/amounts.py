@@ -3,13 +3,14 @@
 import numpy as np
 
 from sparkmine.kernels import fptree
-from sparkmine.kernels.bits import lowest_bit, popcount
+from sparkmine.kernels.bits import lowest_bit, popcount, prefetch
 from sparkmine.kernels.jit import inline, kernel
 from sparkmine.kernels.recount import Candidates
 from sparkmine.kernels.sets import Array, Sets, row_of
-from sparkmine.kernels.walk import FIRST, STOP, WORDS, Walk, find_holders, holders, next_tile, tile
+from sparkmine.kernels.walk import FIRST, STOP, WIDTH, WORDS, Walk, find_holders, holders, next_tile, tile
 
 _TILE_CELLS = 2**18  # amounts, which should stay in the second-level cache
+_AHEAD = 12  # rows
 _FEW_BITS = 24  # of a word: these are quicker to visit than all 64 are to mask
 
 
@@ -57,8 +58,11 @@ def _sum(walk: Walk, amounts: Array, offsets: Array, cells: Array, sums: Array) 
         nodes, rows = tile(walk), 64 * walk.at[WORDS]
         for row in range(len(nodes)):
             start, root_at = np.int64(nodes[row, fptree.START]), np.int64(nodes[row, fptree.STOP])
+            ahead = nodes[min(row + _AHEAD, len(nodes) - 1)]
+            prefetch(amounts, np.int64(ahead[fptree.START]))
+            prefetch(amounts, np.int64(ahead[fptree.STOP]))
             cells[rows + row] = amounts[root_at]
-            for at in range(start, root_at):
+            for at in range(start if walk.at[WIDTH] else root_at, root_at):
                 column = walk.column_of[walk.tree.items[np.uint64(at)]]
                 cells[np.uint64((column + 2) * (column >= 0) * rows + row)] = amounts[np.uint64(at)]
         for place in range(walk.at[FIRST], walk.at[STOP]):

@@ -114,7 +114,7 @@ class Encoder:
             raw, amounts = raw.where(is_item), None if amounts is None else amounts[is_item]
         counts = Counter(blocks=1, null_items=entries - len(raw.items))
         lines = raw.lengths if batch.lines is None else batch.lines  # that give an item
-        if amounts is not None:
+        if amounts is not None and batch.lines is None:  # baskets of lines have been netted
             raw, amounts = sum_repeats(raw, amounts, len(items))
         baskets, item_counts, hashes = clean(raw, hash_values(items))
 
