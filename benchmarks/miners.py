@@ -1,6 +1,6 @@
 """The experiment of the Close paper: local miners alone, on one core, from baskets to itemsets in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from unittest.mock import patch
 
@@ -49,25 +49,20 @@ def close_and_apriori() -> Iterator[Row]:
         baskets, panels[name] = Sets.of(data.public_baskets(name)), []
         for support in supports:
             mine = partial(mine_itemsets, baskets, round(support * baskets.rows), "all")
-            runs = {each: timed(partial(mine, each), 1) for each in NAMES}
-            prints = {each: _fingerprint(run.value, baskets.rows) for each, run in runs.items()}
-            for each in NAMES:
-                require_equal(prints["apriori"], prints[each], f"{name}, {each}")
-            panels[name].append((support, runs["close"].seconds, runs["apriori"].seconds))
-        row = {"data and support": f"{name} at {supports[-1]:.2%}", "itemsets": f"{prints['close'][0]:,}"}
+            close, apriori = (timed(partial(mine, each), 1) for each in ("close", "apriori"))
+            panels[name].append((support, close.seconds, apriori.seconds))
+        expected = _fingerprint(apriori.value, baskets.rows)
+        row = {"data and support": f"{name} at {supports[-1]:.2%}", "itemsets": f"{expected[0]:,}"}
         for each, label in NAMES.items():
-            passes = f", {_passes(partial(mine, each), baskets):.3g}" if MINERS[each].level_wise else ""
-            row[label] = seconds(runs[each].seconds) + passes
+            with patch.object(Candidates, "walk", autospec=True, side_effect=Candidates.walk) as walk:
+                run = timed(partial(mine, each), 1)
+            require_equal(_fingerprint(run.value, baskets.rows), expected, f"{name}, {label}")
+            # One for the items, one for the pairs, and as many baskets as the counting kernel was given.
+            passes = 2 + sum(call.args[1].rows for call in walk.call_args_list) / baskets.rows
+            row[label] = seconds(run.seconds) + (f", {passes:.3g} passes" if MINERS[each].level_wise else "")
         yield row
     if choices.writes():
         plots.curves("close", panels)
-
-
-def _passes(mine: Callable[[], object], baskets: Sets) -> float:
-    """One for the items, one for the pairs, and as many baskets as the counting kernel is given."""
-    with patch.object(Candidates, "walk", autospec=True, side_effect=Candidates.walk) as walk:
-        mine()
-    return 2 + sum(call.args[1].rows for call in walk.call_args_list) / baskets.rows
 
 
 def _fingerprint(itemsets: Itemsets, baskets: int) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from sparkmine.kernels.recount import Candidates
 from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Array, Sets
 
-_STOPS = 8  # in a round
+_STOPS = 4  # in a round
 _MOST_GUESSED = 2**21  # with more itemsets than this, only a full count makes one look frequent
 
 
