@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from benchmarks import choices, data, peers, plots
+from benchmarks import choices, data, peers
 from benchmarks.measuring import (
     Row,
     Timed,
@@ -39,7 +39,6 @@ def mllib() -> Iterator[Row]:
         (f"{data.MILLION:,} baskets at count {count:,}", data.quest(data.MILLION), count, [2000, 2], 200)
     )
     peers.mllib(data.quest(80_000), 1600, 80_000, 2, 0)  # to warm it up
-    times = {}
     for name, path, min_count, partitions, target in works:
         if not choices.wanted(name):
             continue
@@ -52,10 +51,7 @@ def mllib() -> Iterator[Row]:
         prints = found.mapInArrow(_fingerprints(baskets), "rows long, hash string").collect()
         found.sparkSession.catalog.clearCache()
         require_equal(expected, (sum(n for n, _ in prints), sum(int(h) for _, h in prints) % 2**64), name)
-        times[name.split(" at ")[0]] = ours, theirs
         yield faster(f"{name}: {itemsets:,} itemsets", ours, "MLlib", theirs, target)
-    if choices.writes():
-        plots.paired_bars("mllib", "MLlib FPGrowth", times)
 
 
 def one_machine() -> Iterator[Row]:

@@ -10,7 +10,7 @@ from pyspark.sql import SparkSession
 
 import sparkmine as sm
 from benchmarks import choices, data
-from benchmarks.measuring import Row, require_equal, result_fingerprint, timed, within
+from benchmarks.measuring import Row, require_equal, timed, within
 from benchmarks.till import SUPPORT
 from tests.cluster import sessions
 from tests.cluster.stack import processes, s3
@@ -37,5 +37,5 @@ def suite() -> Iterator[Row]:
             url = sessions.upload(spark, path.resolve(), f"{root}/{uuid.uuid4().hex}")
             seconds, result = timed(partial(mine, url), choices.runs())
             sessions.delete(spark, url)
-            require_equal(result_fingerprint(result), result_fingerprint(expected), url)
+            require_equal(result.table("rules"), expected.table("rules"), url)
             yield within(f"{form} from {NAMES[store]}", seconds, "the local disk", disk, None)

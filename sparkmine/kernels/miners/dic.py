@@ -4,7 +4,7 @@ At each stop on the way, counting starts for any itemset whose subsets all look 
 those that have seen every basket. Items and pairs are counted first, in arrays, as by Apriori.
 """
 
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from sparkmine.kernels.search import Search
 from sparkmine.kernels.sets import Array, Sets
 
 _STOPS = 4  # in a round
+_SIGMAS = 1  # the benefit of the doubt: one that is found late makes all its supersets late
 _MOST_GUESSED = 2**21  # with more itemsets than this, only a full count makes one look frequent
 
 
@@ -24,12 +25,15 @@ def dic(baskets: Sets, search: Search) -> Intervals:
     short = collect(islice(apriori.levels(baskets, search), 2), search.limit)
     sets, counts, seen = short.bottoms, short.counts, np.full(short.size, baskets.rows)
     is_joined = sets.lengths == 1
-    stops = np.unique(np.linspace(0, baskets.rows, _STOPS + 1).astype(np.int64))
-    for start, stop in cycle(pairwise(stops)):
+    # Interleaved, so that each is like the whole even where the baskets are sorted.
+    stretches = [baskets.take(np.arange(first, baskets.rows, _STOPS)) for first in range(_STOPS)]
+    for stretch in cycle(stretches):
         is_frequent = counts >= search.min_count
         if is_frequent.sum() > search.limit:
             raise Overflow
-        on_course = (counts > 1) & (counts * float(baskets.rows) >= seen * float(search.min_count))
+        share = seen / max(1, baskets.rows)
+        expected = search.min_count * share
+        on_course = (counts > 1) & (counts >= expected - _SIGMAS * np.sqrt(expected * (1 - share)))
         looks_frequent = is_frequent | (on_course & (sets.rows < _MOST_GUESSED))
         # A set that has fallen behind is joined again if it catches up, as its partners may be new by then.
         new = _new_candidates(sets, looks_frequent, looks_frequent & ~is_joined, search)
@@ -39,8 +43,8 @@ def dic(baskets: Sets, search: Search) -> Intervals:
         counting = np.flatnonzero(seen < baskets.rows)
         if not len(counting):
             break
-        counts[counting] += Candidates(sets.take(counting)).count(baskets.slice(start, stop))
-        seen[counting] += stop - start
+        counts[counting] += Candidates(sets.take(counting)).count(stretch)
+        seen[counting] += stretch.rows
     return Intervals.plain(sets, counts).take(counts >= search.min_count)
 
 
