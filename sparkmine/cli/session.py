@@ -1,6 +1,7 @@
 """Spark for one command: the session that spark-submit made, a cluster's, or a local one sized to fit."""
 
 import logging
+import sys
 import tempfile
 import threading
 import warnings
@@ -31,6 +32,9 @@ def spark_session(
     master = master_of(flags)
     if is_submitted() and flags["master"]:
         raise OptionError("spark-submit chooses the master: put --master before the script's name")
+    if spark := _running_session(flags["master"], settings):
+        yield spark
+        return
     startup.allow_imports()
     _find_pyspark()
     warnings.filterwarnings("ignore", module=r"pyspark\.|distutils\.|setuptools\.")
@@ -58,6 +62,18 @@ def spark_session(
         finally:
             with suppress(Exception):  # the JVM may be gone, and that error is already on its way
                 spark.stop()
+
+
+def _running_session(master: str | None, settings: Mapping[str, str]) -> Any:
+    """A notebook's session, if there is one. It takes the settings, and must outlive the command."""
+    sql = sys.modules.get("pyspark.sql")
+    if sql is None or (spark := sql.SparkSession.getActiveSession()) is None:
+        return None
+    if fixed := ["master"] if master else [name for name in settings if not spark.conf.isModifiable(name)]:
+        raise OptionError(f"this process already has a Spark session, whose {fixed[0]} cannot change")
+    for name, value in settings.items():
+        spark.conf.set(name, value)
+    return spark
 
 
 def _find_pyspark() -> None:

@@ -47,7 +47,8 @@ def to_table(frame: DataFrame) -> pa.Table:
         return any_frame.toArrow()
     schema = arrow_schema(frame.schema)
     if is_connect(frame.sparkSession):
-        return any_frame._to_table()[0].cast(schema)
+        client = any_frame.sparkSession.client
+        return client.to_table(any_frame._plan.to_proto(client))[0].cast(schema)
     batches = any_frame._collect_as_arrow()
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 

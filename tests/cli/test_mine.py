@@ -222,13 +222,17 @@ def test_a_wrong_column_is_one_line_and_writes_nothing(run_mine, tmp_path):
     assert files_in(tmp_path) == {}
 
 
-def test_the_example_settings_mine_each_store_across_a_taxonomy(run_mine, monkeypatch):
+def test_the_example_settings_mine_each_store_across_a_taxonomy(spark, run_mine, monkeypatch):
+    """They name a setting of Spark's, so the command runs in the session that the process has."""
     monkeypatch.chdir(ROOT)
+    zone = spark.conf.get("spark.sql.session.timeZone")
     status, out, _ = run_mine(
+        ROOT / "examples" / "till.csv",
         *("--config", "conf/example.toml", "--taxonomy", ROOT / "examples" / "taxonomy.csv"),
         *("--containing", "dairy", "--max-length", 2, "--top", 1000),
     )
-    assert status == 0
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    assert (status, spark.range(3).count()) == (0, 3)
     assert any("Harbour" in line and "dairy" in line for line in out.splitlines())
 
 

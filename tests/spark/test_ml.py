@@ -1,5 +1,6 @@
 import random
 
+import pyspark
 import pytest
 from pyspark.ml import Pipeline, PipelineModel, fpm
 from pyspark.ml.feature import Tokenizer
@@ -8,8 +9,15 @@ from pyspark.sql import types as T
 
 import sparkmine as sm
 from sparkmine.ml import FPGrowth, FPGrowthModel
+from sparkmine.spark.cluster import is_connect
 
 SHOP = [list(basket) for basket in ["abc", "abc", "ab", "ac", "a", "b"]]
+
+
+@pytest.fixture
+def with_mllib(spark):
+    if is_connect(spark) and pyspark.__version__ < "4":
+        pytest.skip("MLlib came to Connect's clients with Spark 4")
 
 
 def frame(spark, baskets, item=None, nulls=True, name="items"):
@@ -37,7 +45,7 @@ def answers(model, carts):
         pytest.param(5, T.StringType(), False, 1.0, 0.8, marks=pytest.mark.slow),
     ],
 )
-def test_answers_are_those_of_mllib(spark, seed, item, nulls, support, confidence):
+def test_answers_are_those_of_mllib(spark, with_mllib, seed, item, nulls, support, confidence):
     draw = random.Random(seed)
     kind = {T.StringType(): str, T.DoubleType(): float}.get(item, int)
     baskets = [[kind(code) for code in draw.sample(range(8), draw.randint(0, 6))] for _ in range(90)]
@@ -49,7 +57,7 @@ def test_answers_are_those_of_mllib(spark, seed, item, nulls, support, confidenc
     assert answers(ours, data) == answers(theirs, data)
 
 
-def test_parameters_are_those_of_mllib(spark):
+def test_parameters_are_those_of_mllib(spark, with_mllib):
     assert FPGrowth().explainParams() == fpm.FPGrowth().explainParams()
     public = lambda kind: {name for name in dir(kind) if not name.startswith("_")}  # noqa: E731
     assert public(fpm.FPGrowth) <= public(FPGrowth)
@@ -59,7 +67,7 @@ def test_parameters_are_those_of_mllib(spark):
             FPGrowth(**wrong).fit(frame(spark, SHOP))
 
 
-def test_a_model_that_mllib_saved_loads_and_takes_a_new_confidence(spark, tmp_path):
+def test_a_model_that_mllib_saved_loads_and_takes_a_new_confidence(spark, with_mllib, tmp_path):
     data = frame(spark, SHOP, name="cart")
     theirs = fpm.FPGrowth(itemsCol="cart", predictionCol="next", minConfidence=1).fit(data)
     theirs.save(str(tmp_path / "model"))
@@ -75,7 +83,7 @@ def test_a_model_that_mllib_saved_loads_and_takes_a_new_confidence(spark, tmp_pa
         FPGrowth.load(str(tmp_path / "model"))
 
 
-def test_a_pipeline_saves_and_loads(spark, tmp_path):
+def test_a_pipeline_saves_and_loads(spark, with_mllib, tmp_path):
     texts = ["a b a", "a b", "a c", "b"]  # MLlib refuses the repeated item
     data = spark.createDataFrame(
         [(text, Vectors.dense(at)) for at, text in enumerate(texts)], ["text", "features"]

@@ -273,8 +273,9 @@ def _months_later(value: Value, months: int) -> Value:
 
     def move(times: np.ndarray) -> np.ndarray:
         month, day = times.astype("M8[M]"), times.astype("M8[D]")
-        last = (month + months + 1).astype("M8[D]") - 1
-        return np.minimum((month + months).astype("M8[D]") + (day - month), last) + (times - day)
+        later = month + np.timedelta64(months, "M")
+        last = (later + np.timedelta64(1, "M")).astype("M8[D]") - np.timedelta64(1, "D")
+        return np.minimum(later.astype("M8[D]") + (day - month), last) + (times - day)
 
     return _with_numpy(move, to_time(value)) if months else to_time(value)
 
