@@ -135,7 +135,8 @@ def test_a_wrong_call_is_one_line_before_spark_starts(sparkmine, folder, argumen
     assert files_in(folder) == before
 
 
-def test_missing_java_is_one_line_that_says_how_to_install_it(sparkmine, folder):
+def test_missing_java_is_one_line_that_says_how_to_install_it(sparkmine, folder, monkeypatch):
+    monkeypatch.setattr("sparkmine.cli.session._running_session", lambda *_: None)  # other tests share one
     status, out, err = sparkmine("mine", "b.csv", "--output", "new/out", "--engine", "spark", "--quiet")
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert "install Java 17" in err
