@@ -40,7 +40,7 @@ def result_of(rules, kind=None, groups=None, names=None, taxonomy=None, spark=No
     itemsets = table.select([*groups, "antecedent", "freq", "support"])
     tables = {"rules": table, "itemsets": itemsets.rename_columns([*groups, "items", "freq", "support"])}
     if groups:
-        keys = table.group_by(list(groups)).aggregate([])
+        keys = table.group_by(list(groups), use_threads=False).aggregate([])
         sizes = {"baskets": [BASKETS] * len(keys), "min_count": [1] * len(keys)}
         tables["groups"] = pa.table(dict(zip(groups, keys.columns, strict=True)) | sizes)
     if taxonomy is not None:

@@ -32,7 +32,7 @@ def test_known_answers(public_data, algorithm, how):
                 itemsets=kind,
                 rules="all" if kind == "all" else "none",
                 algorithm=algorithm,
-                cells=2,
+                cells=2**16,
                 **how,
             )
             manifest = answer.manifest

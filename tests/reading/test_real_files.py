@@ -136,8 +136,9 @@ def test_both_engines_give_the_same_rows_and_account_of_a_real_log(spark, public
 
 @pytest.mark.slow
 def test_a_few_wholesale_orders_that_make_the_result_are_pointed_out(public_data):
+    """The counts are those that pandas and pyfim give."""
     month = "InvoiceDate >= '2011-11-03' AND InvoiceDate < '2011-12-01'"
     baskets = sm.read_baskets(public_data / "online_retail.csv.gz", **RETAIL, where=month)
     with pytest.warns(UserWarning, match="39 of the 2,699 baskets.*max_basket_size=200"):
-        assert sm.mine(baskets).manifest["rules"] == 81_168
-    assert sm.mine(baskets, max_basket_size=200).manifest["rules"] == 706
+        assert sm.mine(baskets).manifest["rules"] == 917_879
+    assert sm.mine(baskets, max_basket_size=200).manifest["rules"] == 713

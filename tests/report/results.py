@@ -36,6 +36,7 @@ class Made:
 
     def save(self, folder):
         manifest = result_of([]).manifest | self.manifest | {"tables": self.tables}
+        manifest |= {name: len(table) for name, table in self.arrow.items()}
         publish(checked_output(folder / "result", False, (), None), manifest, self.arrow, False)
         return str(folder / "result")
 
