@@ -26,6 +26,7 @@ from sparkmine.spark import cluster
 from sparkmine.spark.engine import SparkEngine
 from sparkmine.spark.failures import plain_errors
 from sparkmine.spark.messages import SparkMessages
+from sparkmine.spark.parquet import ParquetFiles
 from sparkmine.spark.store import SparkStore, literal
 from sparkmine.spark.tables import FrameTable, filtered, messages_of
 
@@ -62,8 +63,11 @@ class JvmReader:
 
     def files(self, format_name: str, source: Source) -> Table:
         with _needing_connector(format_name):
-            reader = self.listing(source.options).reader(format_name).option("mergeSchema", True)
+            store = self.listing(source.options)
+            reader = store.reader(format_name).option("mergeSchema", True)
             frame = reader.load([literal(file.uri) for file in source.files])
+            if format_name == "parquet":
+                return ParquetFiles(frame, source, store)
             return FrameTable(frame, source.name, source.options, of_files=True)
 
     def splits(self, files: Sequence[File], uncut: Collection[str], options: InputOptions) -> Messages:

@@ -93,14 +93,17 @@ class SparkStore:
         reader = self._spark.read.format(format_name).options(**self._options.read_options)
         return reader.option("recursiveFileLookup", True)
 
+    def whole_files(self, engine: Engine, files: Sequence[File]) -> SparkMessages:
+        """Each `File` with its content."""
+        frame = self.reader("binaryFile").load([literal(file.uri) for file in files])
+        frame = frame.select("_metadata.file_path", "content")
+        known = {identity(file.uri): file for file in files}
+        return messages_of(frame, engine, partial(_with_contents, known))
+
     def splits(self, engine: Engine, files: Sequence[File], uncut: Collection[str]) -> SparkMessages:
         """Small files come whole, and others as lines, which the JVM hands over far more slowly."""
         wide = is_wide(self._options.encoding)
-        small = [
-            file
-            for file in files
-            if file.compression not in HADOOP_CODECS and (wide or file.size <= WHOLE_FILE_BYTES)
-        ]
+        small = [file for file in files if file.compression not in HADOOP_CODECS and (wide or is_small(file))]
         large = [file for file in files if file.size and file not in set(small)]
         cut = [file for file in large if file.uri not in uncut]
         end = "_metadata.file_block_start + _metadata.file_block_length"
@@ -158,6 +161,10 @@ class SparkStore:
         return settings
 
 
+def is_small(file: File) -> bool:
+    return file.size <= WHOLE_FILE_BYTES
+
+
 def literal(uri: str) -> str:
     """A file that Spark listed, in the form in which Spark takes it back."""
     return _GLOB.sub(r"\\\g<0>", unquote(uri))
@@ -167,6 +174,12 @@ class _Place(NamedTuple):
     uri: str
     start: int
     stop: int
+
+
+def _with_contents(files: Mapping[str, File], batches: Iterator[pa.RecordBatch]) -> Addressed:
+    for batch in batches:
+        for uri, content in zip(*batch.columns, strict=True):
+            yield 0, files[identity(uri.as_py())]._replace(content=content.as_buffer())
 
 
 def _splits(files: Mapping[str, File], batches: Iterator[pa.RecordBatch]) -> Addressed:

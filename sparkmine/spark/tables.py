@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 
 from sparkmine import urls
 from sparkmine.advice import option
-from sparkmine.engines.contract import Addressed, Engine
+from sparkmine.engines.contract import Addressed, Engine, Messages
 from sparkmine.errors import InputError
 from sparkmine.kernels.batching import batched
 from sparkmine.kernels.columns import Column as ArrowColumn
@@ -76,7 +76,7 @@ class FrameTable(Table):
         )
         return is_plain and part.tree is not None and not part.unknown and part.is_simple
 
-    def scan(self, request: Request) -> SparkMessages:
+    def scan(self, request: Request) -> Messages:
         if request.in_order:
             raise InputError(
                 f"{self.name} has no order of rows, so {option('fill_down')} cannot fill a basket key"

@@ -3,6 +3,8 @@
 import gzip
 import random
 from collections import defaultdict
+from datetime import datetime
+from decimal import Decimal
 from unittest.mock import patch
 
 import pyarrow as pa
@@ -36,6 +38,11 @@ def through_the_jvm(spark):
     """As files on a remote store are read."""
     with patch.object(reader.JvmReader, "store", lambda self, paths, options: self.listing(options)):
         yield spark
+
+
+@pytest.fixture(params=[0, 2**26], ids=["as rows", "whole"])
+def handing_over(request, monkeypatch):
+    monkeypatch.setattr(store, "WHOLE_FILE_BYTES", request.param)
 
 
 def test_every_line_of_a_till_export_is_accounted_for(session, tmp_path):
@@ -143,8 +150,7 @@ def test_a_file_that_shows_quoted_line_breaks_is_not_cut(session, tmp_path):
         assert read(session, path) == sorted([f"a\n\n\n\n{n}", "b"] for n in range(8000))
 
 
-@pytest.mark.parametrize("whole_bytes", [0, 2**26], ids=["as lines", "whole"])
-def test_the_jvm_hands_over_text_that_workers_cannot_open(through_the_jvm, tmp_path, whole_bytes):
+def test_the_jvm_hands_over_text_that_workers_cannot_open(through_the_jvm, handing_over, tmp_path):
     write(
         tmp_path,
         "Sales\nitem;receipt;qty\n" + "".join(f"i{n % 7};{n // 2};1\n" for n in range(9000)),
@@ -153,15 +159,14 @@ def test_the_jvm_hands_over_text_that_workers_cannot_open(through_the_jvm, tmp_p
     write(tmp_path, gzip.compress('receipt,item,qty\nx,"é\n",1\n'.encode()), "w=2/b.csv.gz")
     through_the_jvm.conf.set("spark.sql.files.maxPartitionBytes", 40_001)
     try:
-        with patch.object(store, "WHOLE_FILE_BYTES", whole_bytes):
-            found = rows_of(sm.read_baskets(through_the_jvm, tmp_path, **TILL, keep="w"))
+        found = rows_of(sm.read_baskets(through_the_jvm, tmp_path, **TILL, keep="w"))
     finally:
         through_the_jvm.conf.unset("spark.sql.files.maxPartitionBytes")
     expected = rows_of(sm.read_baskets(tmp_path, **TILL, keep="w"))
     assert sorted(found, key=lambda row: row["receipt"]) == expected and len(expected) == 4501
 
 
-def test_the_jvm_reads_exactly_the_parquet_files_that_are_listed(through_the_jvm, tmp_path):
+def test_the_jvm_reads_exactly_the_parquet_files_that_are_listed(through_the_jvm, handing_over, tmp_path):
     for item, name in enumerate(["late", "store=007/a", "store=7/deep/b"]):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         pq.write_table(pa.table({"items": [[item], [9]], "n": [1, 2]}), tmp_path / f"{name}.parquet")
@@ -169,6 +174,27 @@ def test_the_jvm_reads_exactly_the_parquet_files_that_are_listed(through_the_jvm
     assert sorted((row["items"], row["store"]) for row in found) == [([0], None), ([1], "007"), ([2], "7")]
     write(tmp_path, "", "cut.parquet")
     assert "cut.parquet: it is empty" in refusal(through_the_jvm, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "where", ["day >= '2026-01-03'", "time >= '2026-01-03 00:00:00'", "qty < 3 AND item != 'i2'"]
+)
+def test_parquet_from_the_jvm_means_what_it_does_here(through_the_jvm, handing_over, tmp_path, where):
+    for part in range(3):
+        rows = range(part, 60, 3)  # so every receipt has lines in every file
+        times = pa.array([datetime(2026, 1, 1 + n // 12, 12) for n in rows])
+        columns = {
+            "receipt": pa.array([n // 6 for n in rows], pa.uint32()),
+            "item": pa.array([f" i{n % 7}" for n in rows]).dictionary_encode(),
+            "qty": pa.array([Decimal(n % 5 - 1) for n in rows], pa.decimal128(9, 2)),
+        }
+        table = pa.table(columns | {"day": times.cast(pa.date32()), "time": times})
+        pq.write_table(table, tmp_path / f"{part}.parquet", row_group_size=8)
+    found, expected = (
+        sm.read_baskets(each, tmp_path, **TILL, where=where) for each in (through_the_jvm, None)
+    )
+    assert items_of(found) == items_of(expected) and len(items_of(found)) > 5
+    assert manifest_of(found)["input"] == manifest_of(expected)["input"]
 
 
 def test_where_compares_text_as_numbers_and_dates_and_prunes_folders(session, tmp_path):

@@ -143,14 +143,20 @@ class ColumnarTable(Table):
         return request.engine.scatter(shares).map(partial(_scan, self._format, self.origin(request), wanted))
 
     def _footers(self, ranged: Sequence[str]) -> tuple[list[pa.Schema], list[RowGroup]]:
-        def footer(file: File) -> tuple[pa.Schema, list[RowGroup]]:
-            try:
-                return self._format.footer(file, ranged)
-            except (OSError, pa.ArrowException) as error:
-                raise file.unreadable(error) from None
-
-        footers = in_threads(footer, self._files)
+        footers = in_threads(partial(_footer, self._format, ranged), self._files)
         return [schema.remove_metadata() for schema, _ in footers], [g for _, own in footers for g in own]
+
+
+def scan_whole_files(origin: Origin, wanted: Schema, files: Iterator[File]) -> Addressed:
+    """`Rows` of Parquet files that have their `content`."""
+    return _scan(Parquet, origin, wanted, (_footer(Parquet, (), file)[1] for file in files))
+
+
+def _footer(file_format: Format, ranged: Sequence[str], file: File) -> tuple[pa.Schema, list[RowGroup]]:
+    try:
+        return file_format.footer(file, ranged)
+    except (OSError, pa.ArrowException) as error:
+        raise file.unreadable(error) from None
 
 
 def _scan(file_format: Format, origin: Origin, wanted: Schema, pieces: Iterator[list[RowGroup]]) -> Addressed:
