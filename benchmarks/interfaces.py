@@ -2,10 +2,12 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pyarrow.parquet as pq
 
 import sparkmine as sm
 from benchmarks import choices, data, programs
@@ -14,43 +16,54 @@ from benchmarks.measuring import Row, consume, read, seconds, spark, timed, time
 from sparkmine.ml import FPGrowth
 
 BASKETS = tuple(map(choices.scaled, (2_000, 200_000, 2_000_000)))
-ITEMSETS = tuple(
-    map(choices.scaled, (800, 70_000, 700_000))
-)  # for what reads a result, the size is the result's
+# For what reads a result, the size is the result's.
+ITEMSETS = tuple(map(choices.scaled, (800, 70_000, 700_000)))
+ENGINES = ("local", "spark")
 SUPPORT = 0.002
+THRESHOLDS: dict[str, Any] = {"min_support": SUPPORT, "min_count": 10}
 MONTHS = ("date < '2026-02-01'", "date >= '2026-02-01'")
+
+Works = Mapping[str, Callable[[int], Any]]  # by name, what to do with an input of a given size
 
 
 def functions() -> Iterator[Row]:
+    for engine in ENGINES:
+        yield from _rows(engine, _functions_of_baskets(engine), BASKETS)
+        with tempfile.TemporaryDirectory() as folder:
+            yield from _rows(engine, _functions_of_results(engine, Path(folder)), ITEMSETS)
+
+
+def commands() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for engine in ENGINES:
+            yield from _rows(engine, _commands_on_baskets(engine, Path(folder)), BASKETS)
+        yield from _rows("local", _commands_on_results(Path(folder)), ITEMSETS)
+
+
+def _functions_of_baskets(engine: str) -> Works:
+    session = spark() if engine == "spark" else None
+    frame = read if session else pq.read_table
+
+    def baskets(size: int) -> Any:
+        return frame(data.shop(size))
+
     def mine(size: int, **options: Any) -> sm.Result:
-        threshold: dict[str, Any] = {} if "top_k" in options else {"min_support": SUPPORT, "min_count": 10}
-        return sm.mine(read(data.shop(size)), **threshold | options)
+        return sm.mine(baskets(size), **({} if "top_k" in options else THRESHOLDS) | options)
 
     def from_lines(size: int, **options: Any) -> sm.Result:
-        return sm.mine(
-            sm.read_baskets(spark(), data.till(size), **TILL_COLUMNS, **options),
-            min_support=SUPPORT,
-            min_count=10,
-        )
+        return sm.mine(sm.read_baskets(session, data.till(size), **TILL_COLUMNS, **options), **THRESHOLDS)
 
     def from_frame(size: int) -> sm.Result:
-        return sm.mine(
-            sm.to_baskets(read(data.till(size, "Parquet")), **TILL_COLUMNS), min_support=SUPPORT, min_count=10
-        )
-
-    def compare(size: int) -> None:
-        months = (read(data.shop(size)).where(month) for month in MONTHS)
-        sm.compare(*months, min_support=SUPPORT, min_count=10).count()
+        return sm.mine(sm.to_baskets(frame(data.till(size, "Parquet")), **TILL_COLUMNS), **THRESHOLDS)
 
     def stand_in(size: int) -> None:
-        baskets = read(data.shop(size))
-        consume(FPGrowth(minSupport=max(SUPPORT, 4 / size)).fit(baskets).transform(baskets))
+        consume(FPGrowth(minSupport=max(SUPPORT, 4 / size)).fit(baskets(size)).transform(baskets(size)))
 
-    result, categories = mine(BASKETS[1]), spark().createDataFrame(data.categories().to_pandas())
-    on_baskets = {
+    result, used = mine(BASKETS[1]), consume if session else len
+    works = {
         "`mine`": mine,
         "`mine`, by 40 stores": partial(mine, group_by="store"),
-        "`mine`, with a taxonomy": partial(mine, taxonomy=categories, min_support=0.01),
+        "`mine`, with a taxonomy": partial(mine, taxonomy=data.categories(), min_support=0.01),
         "`mine`, `top_k`": partial(mine, top_k=1000),
         "`mine`, closed, pruned and tested": partial(
             mine, itemsets="closed", prune_redundant=True, max_p_value=0.05
@@ -59,79 +72,84 @@ def functions() -> Iterator[Row]:
         "the same with `name_col`": partial(from_lines, name_col="name"),
         "the same with `where`": partial(from_lines, where=MONTHS[0]),
         "`to_baskets` of Parquet, and `mine`": from_frame,
-        "`profile`": lambda size: sm.profile(read(data.shop(size))),
-        "`compare`": compare,
-        "`backtest`": lambda size: sm.backtest(result, read(data.shop(size))),
-        "`evaluate`": lambda size: result.evaluate(read(data.shop(size))).count(),
-        "`recommend`": lambda size: consume(result.recommend(read(data.shop(size)))),
-        "`FPGrowth`: `fit` and `transform`": stand_in,
+        "`profile`": lambda size: sm.profile(baskets(size)),
+        "`compare`": lambda size: used(sm.compare(baskets(size), by=MONTHS[1], **THRESHOLDS)),
+        "`companions`": lambda size: used(sm.companions(baskets(size))),
+        "`substitutes`": lambda size: used(sm.substitutes(baskets(size), data.categories())),
+        "`backtest`": lambda size: sm.backtest(result, baskets(size)),
+        "`evaluate`": lambda size: used(result.evaluate(baskets(size))),
+        "`recommend`": lambda size: used(result.recommend(baskets(size))),
     }
-    yield from _rows(on_baskets, BASKETS)
-
-    with tempfile.TemporaryDirectory() as folder:
-        loaded = cache(lambda size: sm.load(spark(), _saved(size)))
-        on_results = {
-            "`load`": lambda size: sm.load(spark(), _saved(size)),
-            "`save`": lambda size: loaded(size).save(folder, overwrite=True),
-            "`load`, and `rules.count()`": lambda size: sm.load(spark(), _saved(size)).rules.count(),
-            "`Recommender.load`": lambda size: sm.Recommender.load(_saved(size)),
-        }
-        for size in ITEMSETS:
-            loaded(size)
-        yield from _rows(on_results, ITEMSETS)
+    return works | ({"`FPGrowth`: `fit` and `transform`": stand_in} if session else {})
 
 
-def commands() -> Iterator[Row]:
-    run = programs.sparkmine
-    with tempfile.TemporaryDirectory() as folder:
-        output = ["--output", Path(folder, "output"), "--overwrite"]
-        file = ["--output", Path(folder, "file"), "--overwrite"]
-        mining = [*TILL_FLAGS, "--name-col=name", f"--min-support={SUPPORT}", "--min-count=10"]
-        months = ["--before-where", MONTHS[0], "--after-where", MONTHS[1]]
-        job = data.ROOT / "jobs" / "mine.py"
-
-        def generate(size: int) -> None:
-            run("generate", Path(folder, "baskets"), "--baskets", size)
-            shutil.rmtree(Path(folder, "baskets"))
-
-        on_baskets = {
-            "`mine`": lambda size: run("mine", data.till(size), *mining, *output),
-            "by `spark-submit`": lambda size: programs.run("spark-submit", job, data.till(size), *mining),
-            "`profile`": lambda size: run("profile", data.till(size), *TILL_FLAGS),
-            "`compare`": lambda size: run("compare", data.till(size), data.till(size), *mining, *months),
-            "`companions`": lambda size: run("companions", data.till(size), *TILL_FLAGS),
-            "`substitutes`": lambda size: run("substitutes", data.till(size), *TILL_FLAGS),
-            "`generate`": generate,
-        }
-        yield from _rows(on_baskets, BASKETS)
-
-        items = [row["name"] for row in sm.load(_saved(ITEMSETS[0])).manifest["items"]["top"][:3]]
-        cart = [f"--item={name}" for name in items]
-        on_results = {
-            "`show`": lambda size: run("show", _saved(size)),
-            "`show --item`": lambda size: run("show", _saved(size), cart[0]),
-            "`bundles`": lambda size: run("bundles", _saved(size)),
-            "`export`": lambda size: run("export", _saved(size), *file),
-            "`report`": lambda size: run("report", _saved(size), *file),
-            "`recommend`": lambda size: run("recommend", _saved(size), *cart),
-        }
-        for size in ITEMSETS:
-            _saved(size)
-        yield from _rows(on_results, ITEMSETS)
+def _functions_of_results(engine: str, folder: Path) -> Works:
+    session = spark() if engine == "spark" else None
+    used = consume if session else len
+    loaded = {size: sm.load(session, _saved(size)) for size in ITEMSETS}
+    works: dict[str, Any] = {
+        "`load`": lambda size: sm.load(session, _saved(size)),
+        "`load`, and its `rules`": lambda size: used(sm.load(session, _saved(size)).rules),
+        "`save`": lambda size: loaded[size].save(folder / "result", overwrite=True),
+        "`bundles`": lambda size: used(loaded[size].bundles()),
+    }
+    at_the_driver = {
+        "`plot`": lambda size: loaded[size].plot(),
+        "`report`": lambda size: loaded[size].report(folder / "report.html", overwrite=True),
+        "`Recommender.load`": lambda size: sm.Recommender.load(_saved(size)),
+    }
+    return works if session else works | at_the_driver
 
 
-def _rows(works: Mapping[str, Any], sizes: tuple[int, ...]) -> Iterator[Row]:
+def _commands_on_baskets(engine: str, folder: Path) -> Works:
+    def run(command: str, size: int, *flags: object) -> None:
+        programs.sparkmine(command, *flags, data.till(size), *TILL_FLAGS, f"--engine={engine}")
+
+    def submit(size: int) -> None:
+        programs.run("spark-submit", data.ROOT / "jobs" / "mine.py", data.till(size), *TILL_FLAGS, *mining)
+
+    def generate(size: int) -> None:
+        programs.sparkmine("generate", folder / "baskets", "--baskets", size)
+        shutil.rmtree(folder / "baskets")
+
+    mining = ["--name-col=name", f"--min-support={SUPPORT}", "--min-count=10"]
+    model = folder / f"model-{engine}"
+    programs.sparkmine("mine", data.till(BASKETS[1]), *TILL_FLAGS, *mining, "--output", model)
+    works = {
+        "`mine`": lambda size: run("mine", size, *mining, "--output", folder / "result", "--overwrite"),
+        "`profile`": partial(run, "profile"),
+        "`compare`": lambda size: run("compare", size, *mining, "--by", MONTHS[1]),
+        "`companions`": partial(run, "companions"),
+        "`substitutes`": partial(run, "substitutes"),
+        "`backtest`": lambda size: run("backtest", size, model),
+    }
+    return works | ({"`spark-submit`": submit} if engine == "spark" else {"`generate`": generate})
+
+
+def _commands_on_results(folder: Path) -> Works:
+    run, saved = programs.sparkmine, {size: _saved(size) for size in ITEMSETS}
+    file = ["--output", folder / "file", "--overwrite"]
+    cart = [f"--item={row['name']}" for row in sm.load(saved[ITEMSETS[0]]).manifest["items"]["top"][:3]]
+    return {
+        "`show`": lambda size: run("show", saved[size]),
+        "`show --item`": lambda size: run("show", saved[size], cart[0]),
+        "`bundles`": lambda size: run("bundles", saved[size]),
+        "`export`": lambda size: run("export", saved[size], *file),
+        "`report`": lambda size: run("report", saved[size], *file),
+        "`recommend`": lambda size: run("recommend", saved[size], *cart),
+    }
+
+
+def _rows(engine: str, works: Works, sizes: tuple[int, ...]) -> Iterator[Row]:
     for size in BASKETS:
         data.shop(size), data.till(size), data.till(size, "Parquet")
     for name, work in works.items():
-        if not choices.wanted(name):
+        if not choices.wanted(f"{engine} {name}"):
             continue
         work(sizes[0])  # compiles its kernels
         small, large, tenfold = (timed(partial(work, size), 1).seconds for size in sizes)
-        figures = map(seconds, (small, large, tenfold))
-        yield dict(zip(("work", "small", "large", "ten times"), (name, *figures), strict=True)) | {
-            "growth": times(tenfold / large)
-        }
+        cells = name, engine, *map(seconds, (small, large, tenfold)), times(tenfold / large)
+        yield dict(zip(("work", "engine", "small", "large", "ten times", "growth"), cells, strict=True))
 
 
 def _saved(itemsets: int) -> Path:

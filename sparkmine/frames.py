@@ -25,6 +25,14 @@ def as_frame_like(value: object) -> AsFrame:
     return {"polars": _to_polars, "pyarrow": pa.table}.get(library_of(value), to_pandas)
 
 
+def column_names(value: Any) -> list[str]:
+    if isinstance(value, pa.Table):
+        return value.column_names
+    if hasattr(type(value), "collect_schema"):  # a lazy polars frame warns when asked for its `columns`
+        return value.collect_schema().names()
+    return list(getattr(value, "columns", ()))
+
+
 def to_pandas(table: pa.Table) -> Any:
     return table.to_pandas()
 

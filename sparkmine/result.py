@@ -167,8 +167,7 @@ class Result:
     def _items_col(self, baskets: Any, given: str | None) -> str:
         """The column that was named, or else the one that was mined, or else `items`."""
         mined = self.manifest["options"].get("items_col")
-        columns = baskets.column_names if isinstance(baskets, pa.Table) else getattr(baskets, "columns", ())
-        return given or (mined if mined in list(columns) else "items")
+        return given or (mined if mined in frames.column_names(baskets) else "items")
 
 
 def load(spark: Any = None, path: PathLike | None = None) -> Result:

@@ -23,6 +23,7 @@ _HEADINGS = {
     "freq": "baskets",
     "min_count": "threshold",
     "above_chance": "above chance",
+    **{f"{side}_{name}": f"{name} {side}" for side in ("before", "after") for name in ("support", "lift")},
 }
 _SHARES = ("support", "confidence")
 _MOST_WRAPPED_ROWS = 500

@@ -25,9 +25,8 @@ def print_pairs(result: "AnyResult", top: int, saved_to: str | None) -> None:
     tested = manifest["options"].get("pairs_tested")
     click.echo(f"Read     {reconciliation(manifest['input'])}")
     click.echo(f"Counted  {manifest['baskets']:,} baskets with {manifest['items']['distinct']:,} items")
-    click.echo(
-        f"Found    {len(table):,} {name}" + ("" if tested is None else f" among {tested:,} pairs tested")
-    )
+    found = f"{len(table):,} {name.removesuffix('s') if len(table) == 1 else name}"
+    click.echo(f"Found    {found}" + ("" if tested is None else f" among {tested:,} pairs tested"))
     if saved_to:
         click.echo(f"Saved    {printable(redact(saved_to))}")
     if top and len(table):
