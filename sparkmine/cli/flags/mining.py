@@ -14,7 +14,7 @@ _ANY_NUMBER = "all"
 
 def _count_or_all(text: str) -> int | str:
     if text != _ANY_NUMBER and not text.isdecimal():
-        raise ValueError(f"{text!r} is neither a whole number nor {_ANY_NUMBER!r}.")
+        raise click.BadParameter(f"{text!r} is neither a whole number nor {_ANY_NUMBER!r}.")
     return text if text == _ANY_NUMBER else int(text)
 
 

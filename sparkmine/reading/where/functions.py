@@ -165,10 +165,9 @@ def _function(node: Node) -> tuple[Callable[..., Any], list[Node]]:
         return partial(ops.trim, _TRIMS[node.args.get("position")]), [node.this]
     if isinstance(node, exp.Extract) and node.name.lower() in _TIME_PARTS:
         return partial(ops.time_part, _TIME_PARTS[node.name.lower()]), [node.expression]
-    if name.lower() in _TIME_PARTS or name == "Second":
-        return partial(ops.time_part, _TIME_PARTS.get(name.lower(), "second")), node.expressions or [
-            node.this
-        ]
+    if name.lower() in (*_TIME_PARTS, "second"):  # unlike this function, `extract` keeps a second's fraction
+        part = _TIME_PARTS.get(name.lower(), "second")
+        return partial(ops.time_part, part), node.expressions or [node.this]
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
         return partial(ops.truncate, node.text("unit").lower(), isinstance(node, exp.DateTrunc)), [node.this]
     if isinstance(node, exp.TimeToStr) and _DATE_CODES.fullmatch(
