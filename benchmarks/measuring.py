@@ -73,6 +73,7 @@ def spark() -> SparkSession:
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -Xss64m",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.kryoserializer.buffer.max": "1g",
+        "spark.python.unix.domain.socket.enabled": "true",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",

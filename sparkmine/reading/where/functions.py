@@ -142,7 +142,7 @@ def _constant(node: Node, zone: str) -> Any:
     if isinstance(node, exp.Literal):
         if node.is_string:
             return pa.scalar(node.name)
-        if node.name.isdecimal():
+        if node.name.removeprefix("-").isdecimal():
             return pa.scalar(int(node.name)) if int(node.name) < 2**63 else pa.scalar(Decimal(node.name))
         return pa.scalar(float(node.name) if "e" in node.name.lower() else Decimal(node.name))
     if isinstance(node, exp.Boolean | exp.Null):
