@@ -97,6 +97,5 @@ def plain_floats(values: Values) -> Values:
     """NaN is a missing value and, as in Spark, -0.0 is 0.0."""
     if not pa.types.is_floating(values.type):
         return values
-    return pc.if_else(
-        pc.is_nan(values), pa.scalar(None, values.type), pc.add(values, pa.scalar(0, values.type))
-    )
+    values, is_nan = pc.add(values, pa.scalar(0, values.type)), pc.is_nan(values)
+    return pc.if_else(is_nan, pa.scalar(None, values.type), values) if pc.any(is_nan).as_py() else values

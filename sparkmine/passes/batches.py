@@ -17,9 +17,10 @@ _MOST_MONEY = 1e11
 
 
 def in_money_units(amounts: Array) -> Array:
-    if np.abs(amounts).max(initial=0) >= _MOST_MONEY:
-        raise InputError(f"an amount of {np.abs(amounts).max():g} is too large to be summed exactly")
-    return np.rint(amounts * float(MONEY_UNITS)).astype(np.int64)
+    if (reach := max(amounts.max(initial=0), -float(amounts.min(initial=0)))) >= _MOST_MONEY:
+        raise InputError(f"an amount of {reach:g} is too large to be summed exactly")
+    units = np.multiply(amounts, MONEY_UNITS, dtype=np.float64)
+    return np.rint(units, out=units).astype(np.int64)
 
 
 class BasketBatch(NamedTuple):

@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from sparkmine.kernels.threads import in_threads
 from sparkmine.texts import as_text, joined
 
 SHEET_ROWS = 1_048_575  # under a header, in Excel and LibreOffice
 
 _BATCH_ROWS = 2**16
+_BATCHES_AT_ONCE = 8
 _FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r']"  # noqa: RUF001 (some spreadsheets take the wide forms too)
 # What a spreadsheet would store as another value: 007, a long barcode, 1E5, 1-2, 3/4, 1.50, 10%, MAR-1.
 _MISREAD = (
@@ -27,17 +29,20 @@ def write_csv(table: pa.Table, file: BinaryIO, measures: Sequence[str], decimal_
     file.write(codecs.BOM_UTF8)  # without it Excel assumes a local code page
     names = _guarded(pa.array(table.column_names)).to_pylist()
 
-    def cells(rows: pa.Table) -> pa.Table:
+    def lines_from(start: int) -> pa.Buffer:
+        rows, lines = table.slice(start, _BATCH_ROWS), pa.BufferOutputStream()
         columns = [
             _numbers(rows[name], decimal_comma) if name in measures else _cells(rows[name].combine_chunks())
             for name in rows.column_names
         ]
-        return pa.Table.from_arrays(columns, names)
+        options = csv.WriteOptions(include_header=start == 0, delimiter=";" if decimal_comma else ",")
+        csv.write_csv(pa.Table.from_arrays(columns, names), lines, options)
+        return lines.getvalue()
 
-    options = csv.WriteOptions(delimiter=";" if decimal_comma else ",")
-    with csv.CSVWriter(file, cells(table.slice(0, 0)).schema, write_options=options) as writer:
-        for start in range(0, len(table), _BATCH_ROWS):
-            writer.write_table(cells(table.slice(start, _BATCH_ROWS)))
+    starts = range(0, max(1, len(table)), _BATCH_ROWS)
+    for first in range(0, len(starts), _BATCHES_AT_ONCE):
+        for lines in in_threads(lines_from, starts[first : first + _BATCHES_AT_ONCE]):
+            file.write(lines)
 
 
 def _numbers(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
