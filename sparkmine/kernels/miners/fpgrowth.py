@@ -32,6 +32,9 @@ _ENTRIES_PER_RESULT = 3  # what an output of one kind may take, with the inner n
 _TREE_COST = 200_000
 _TREE_ITEM_COST = 100
 
+# Baskets that hold less than this share of the items have too few prefixes in common to repay a sort.
+_SPARSE = 0.05
+
 # A key is a count, shifted left by this, and a number: sorting keys sorts the numbers by their counts.
 _KEY_BITS = 27
 _NUMBER = 2**_KEY_BITS - 1
@@ -106,6 +109,8 @@ def fpgrowth(baskets: Sets, search: Search, weights: Array | None = None) -> Pat
 def _tree(baskets: Sets, roots: Array, weights: Array | None, pruning: _Pruning | None) -> FPTree:
     """Blockers come after the root in a basket, where paths that share a prefix differ."""
     if pruning is None:
+        if len(baskets.items) < _SPARSE * baskets.rows * len(roots):
+            return FPTree.unshared(baskets, roots, False, weights)
         return FPTree.build(baskets, roots, weights)
     distinct, weights = sum_equal(baskets, np.ones(baskets.rows, np.int64) if weights is None else weights)
     return FPTree.unshared(distinct, roots, True, weights)
