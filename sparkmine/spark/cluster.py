@@ -20,11 +20,13 @@ from pyspark.sql.types import StructType
 
 from sparkmine import __version__
 from sparkmine.advice import uses_flags
+from sparkmine.engines.contract import Engine
 from sparkmine.spark.workers import run_task
 
 BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 _MOST_GROWN_CORES = 200  # as many tasks as a shuffle has by default
+_USUAL_EXECUTOR_CORES = 4
 
 
 class Capacity(NamedTuple):
@@ -46,6 +48,16 @@ def capacity(spark: SparkSession) -> Capacity:
             cores, min(_MOST_GROWN_CORES, executors * int(setting(spark, "spark.executor.cores") or 1))
         )
     return Capacity(cores, is_local)
+
+
+def task_heap(spark: SparkSession, engine: Engine) -> int:
+    """About how many bytes of an executor's heap each task has. Where Spark does not say, its default."""
+    role = "driver" if engine.is_one_machine else "executor"
+    size = re.fullmatch(r"(\d+)([mgt])b?", setting(spark, f"spark.{role}.memory").strip().lower())
+    heap = int(size[1]) * 1024 ** (2 + "mgt".index(size[2])) if size else 2**30
+    if engine.is_one_machine:
+        return heap // engine.cores
+    return heap // int(setting(spark, "spark.executor.cores") or min(engine.cores, _USUAL_EXECUTOR_CORES))
 
 
 def on_executors(frame: DataFrame, function: BatchFunction, schema: StructType) -> DataFrame:

@@ -11,7 +11,7 @@ from sparkmine.engines.contract import Messages
 from sparkmine.reading.formats.columnar import scan_whole_files
 from sparkmine.reading.formats.source import Source
 from sparkmine.reading.table import Request
-from sparkmine.spark.store import SparkStore, is_small
+from sparkmine.spark.store import SparkStore
 from sparkmine.spark.tables import FrameTable
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class ParquetFiles(FrameTable):
         if request.pushed or not self._comes_whole(request.columns):
             return super().scan(request)
         wanted = {name: self.schema[name] for name in request.columns}
-        files = self._store.whole_files(request.engine, self._files)
+        files = self._store.whole_files(self._files)
         return files.map(partial(scan_whole_files, self.origin(request), wanted))
 
     def _comes_whole(self, columns: Iterable[str]) -> bool:
@@ -42,7 +42,7 @@ class ParquetFiles(FrameTable):
         return (
             not self.options.read_options
             and len(self.schema) <= _MOST_COLUMNS
-            and all(map(is_small, self._files))
+            and all(map(self._store.is_small, self._files))
             and not any(_holds_timestamps(self.schema[name]) for name in columns)
         )
 

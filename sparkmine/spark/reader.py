@@ -46,7 +46,7 @@ class JvmReader:
         return Disk() if is_local else self.listing(options)
 
     def listing(self, options: InputOptions) -> SparkStore:
-        return SparkStore(self._spark, options)
+        return SparkStore(self._engine, options)
 
     def table(self, format_name: str, paths: Sequence[str], options: InputOptions) -> Table:
         def load(path: str) -> DataFrame:
@@ -71,7 +71,7 @@ class JvmReader:
             return FrameTable(frame, source.name, source.options, of_files=True)
 
     def splits(self, files: Sequence[File], uncut: Collection[str], options: InputOptions) -> Messages:
-        return self.listing(options).splits(self._engine, files, uncut)
+        return self.listing(options).splits(files, uncut)
 
     def select(self, rows: Messages, schema: Schema, origin: Origin, condition: str) -> Messages:
         assert isinstance(rows, SparkMessages)

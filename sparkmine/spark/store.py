@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import DataFrame, DataFrameReader
 
 from sparkmine import urls
-from sparkmine.engines.contract import Addressed, Engine
+from sparkmine.engines.contract import Addressed
 from sparkmine.errors import InputError
 from sparkmine.kernels.columns import Column, text_buffers
 from sparkmine.passes.lines import run_bounds
@@ -26,10 +26,12 @@ from sparkmine.reading.formats.text.window import is_wide
 from sparkmine.reading.options import InputOptions
 from sparkmine.reading.splits import Joined, Split
 from sparkmine.spark import cluster
+from sparkmine.spark.engine import SparkEngine
 from sparkmine.spark.messages import SparkMessages
 from sparkmine.spark.tables import messages_of
 
-WHOLE_FILE_BYTES = 2**26  # the JVM holds several copies of a file that it hands over whole
+WHOLE_FILE_BYTES = 2**26  # at most, since Spark holds several copies of such a file outside its heap too
+_HEAP_PER_BYTE = 24  # of a whole file: Spark's cache may fill most of the heap, and its copies need the rest
 _LINE_BYTES = 64  # a guess, for asking for a head by its number of lines
 _FILTERS = {"pathglobfilter", "modifiedbefore", "modifiedafter"}
 _GLOB = re.compile(r"[*?\[\]{}\\]")
@@ -40,8 +42,8 @@ _END = -1  # in place of its stop
 class SparkStore:
     is_direct = False
 
-    def __init__(self, spark: SparkSession, options: InputOptions) -> None:
-        self._spark, self._options = spark, options
+    def __init__(self, engine: SparkEngine, options: InputOptions) -> None:
+        self._engine, self._spark, self._options = engine, engine.spark, options
 
     def list(self, paths: Sequence[str]) -> list[File]:
         try:
@@ -93,18 +95,24 @@ class SparkStore:
         reader = self._spark.read.format(format_name).options(**self._options.read_options)
         return reader.option("recursiveFileLookup", True)
 
-    def whole_files(self, engine: Engine, files: Sequence[File]) -> SparkMessages:
+    def is_small(self, file: File) -> bool:
+        """Whether the JVM has room to hand the file over whole."""
+        return file.size <= self._whole_bytes
+
+    def whole_files(self, files: Sequence[File]) -> SparkMessages:
         """Each `File` with its content."""
         frame = self.reader("binaryFile").load([literal(file.uri) for file in files])
         frame = frame.select("_metadata.file_path", "content")
         known = {identity(file.uri): file for file in files}
-        return messages_of(frame, engine, partial(_with_contents, known))
+        return self._messages(frame, files, partial(_with_contents, known))
 
-    def splits(self, engine: Engine, files: Sequence[File], uncut: Collection[str]) -> SparkMessages:
+    def splits(self, files: Sequence[File], uncut: Collection[str]) -> SparkMessages:
         """Small files come whole, and others as lines, which the JVM hands over far more slowly."""
         wide = is_wide(self._options.encoding)
-        small = [file for file in files if file.compression not in HADOOP_CODECS and (wide or is_small(file))]
-        large = [file for file in files if file.size and file not in set(small)]
+        small = [
+            file for file in files if file.compression not in HADOOP_CODECS and (wide or self.is_small(file))
+        ]
+        large = sorted({file for file in files if file.size} - set(small))
         cut = [file for file in large if file.uri not in uncut]
         end = "_metadata.file_block_start + _metadata.file_block_length"
         stop = f"coalesce(nullif({end}, _metadata.file_size), {_END})"
@@ -114,7 +122,17 @@ class SparkStore:
             self._pieces("text", [file], "value", 0, _END).coalesce(1) for file in large if file.uri in uncut
         ]
         known = {identity(file.uri): file for file in files}
-        return messages_of(reduce(lambda a, b: a.union(b), frames), engine, partial(_splits, known))
+        return self._messages(reduce(lambda a, b: a.union(b), frames), small, partial(_splits, known))
+
+    def _messages(self, frame: DataFrame, whole: Sequence[File], step: "partial[Addressed]") -> SparkMessages:
+        """Spark 3.5 puts all of a task's `whole` files in one batch, so many keep Spark's own small tasks."""
+        if sum(file.size for file in whole) > 2 * self._whole_bytes * self._engine.cores:
+            return SparkMessages(frame, None, step)
+        return messages_of(frame, self._engine, step)
+
+    @cached_property
+    def _whole_bytes(self) -> int:
+        return min(WHOLE_FILE_BYTES, cluster.task_heap(self._spark, self._engine) // _HEAP_PER_BYTE)
 
     def _pieces(
         self, format_name: str, files: Sequence[File], column: str, start: Any, stop: Any
@@ -159,10 +177,6 @@ class SparkStore:
         for name, value in self._options.read_options.items():
             settings.set(name, str(value))
         return settings
-
-
-def is_small(file: File) -> bool:
-    return file.size <= WHOLE_FILE_BYTES
 
 
 def literal(uri: str) -> str:
