@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkmine.engines.contract import Addressed
-from sparkmine.kernels.codes import as_mask, plain_floats
+from sparkmine.kernels.codes import as_mask, factorize, plain_floats
 from sparkmine.kernels.columns import Column
 from sparkmine.kernels.sets import Array
 from sparkmine.reading import values
 from sparkmine.reading.formats.text.window import wrong_encoding
 from sparkmine.reading.rows import Rows
+
+_FEW_KEYS = 1000
 
 
 @dataclass(frozen=True)
@@ -64,3 +66,21 @@ def note_missing_words(rows: Rows, cells: pa.Array) -> None:
     if pa.types.is_string(cells.type):
         for word in cells.filter(as_mask(pc.is_in(cells, values.missing_words()))).to_pylist():
             rows.account.examples[f"missing:{word}"] = 0, word
+
+
+def note_alike_keys(rows: Rows, name: str) -> None:
+    """The same for two spellings of a store, say. Among many keys, such as codes, they come by chance."""
+    cells = rows.columns[name].values
+    if not pa.types.is_string(cells.type) or len(cells) > _FEW_KEYS:
+        return
+    if alike := spelt_alike(cells.drop_null().unique()):
+        rows.account.examples[f"alike:{name}"] = 0, f"{alike[0]!r} and {alike[1]!r}"
+
+
+def spelt_alike(texts: pa.Array) -> list[str]:
+    """Of distinct values, those that differ from another only in case, width or a full stop, side by side."""
+    plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), ".")
+    codes, _ = factorize(plain)
+    is_alike = np.bincount(codes)[codes] > 1
+    pairs = zip(plain.filter(is_alike).to_pylist(), texts.filter(is_alike).to_pylist(), strict=True)
+    return [text for _, text in sorted(pairs)]

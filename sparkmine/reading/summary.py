@@ -5,15 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparkmine.advice import option, setting
 from sparkmine.errors import InputError
-from sparkmine.kernels.codes import factorize
 from sparkmine.passes.encode import Tally
 from sparkmine.reading.baskets import Baskets
+from sparkmine.reading.cleaning import spelt_alike
 from sparkmine.reading.layouts.attributes import TableLayout
 from sparkmine.reading.layouts.baskets import BasketsLayout
 from sparkmine.reading.layouts.lines import LinesLayout
@@ -76,16 +74,9 @@ def warnings_of(baskets: Baskets, tally: Tally) -> list[str]:
 
 def spelling_warnings(items: pa.Array) -> list[str]:
     """They are not merged, since 85123A and 85123a may well be two products."""
-    if not pa.types.is_string(items.type):
+    if not (pa.types.is_string(items.type) and (alike := spelt_alike(items))):
         return []
-    plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(items, "NFKD")), ".")
-    codes, _ = factorize(plain)
-    is_alike = np.bincount(codes)[codes] > 1
-    if not is_alike.any():
-        return []
-    (_, first), (_, second), *rest = sorted(
-        zip(plain.filter(is_alike).to_pylist(), items.filter(is_alike).to_pylist(), strict=True)
-    )
+    first, second, *rest = alike
     more = f", as do {len(rest):,} more" if rest else ""
     return [
         f"the items {first!r} and {second!r} differ only in letter case, width or a full stop{more}:"
@@ -111,6 +102,11 @@ def _about_lines(layout: LinesLayout, tally: Tally) -> Iterator[str]:
         yield (
             f"{counts['no_basket_key']:,} lines have no basket key: if it is written only on a basket's first"
             f" line, add {setting(fill_down=keys)}"
+        )
+    for name in sorted(subject for subject in examples if subject.startswith("alike:")):
+        yield (
+            f"{name.removeprefix('alike:')} has both {examples[name][1]}, which make separate baskets:"
+            " if they are the same, give them one spelling"
         )
     if set(tally.lengths) == {1} and tally.lengths[1] > 4:
         yield (

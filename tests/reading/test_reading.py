@@ -99,6 +99,13 @@ def test_quantities_are_netted_as_a_plain_loop_does(session, tmp_path, source):
     assert (account["rows_read"], account["rows_used"]) == (600, sum(bought.values()))
 
 
+def test_two_spellings_of_a_store_are_pointed_out(session, tmp_path):
+    path = write(tmp_path, "store,receipt,item\nNorth,1,a\nNORTH,1,b\n North,1,c\n,1,d\nSouth,1,a\n")
+    manifest = manifest_of(sm.read_baskets(session, path, basket_col=["store", "receipt"], item_col="item"))
+    assert manifest["baskets"] == 3
+    assert [each.partition(",")[0] for each in manifest["warnings"]] == ["store has both 'NORTH' and 'North'"]
+
+
 def test_names_come_from_the_lines_that_a_condition_keeps(session, tmp_path):
     lines = [f"{n // 4},{'ab'[n % 2]},1,{n // 4 % 3 or ''},{'old' if n < 20 else 'new'}" for n in range(36)]
     path = write(tmp_path, "\n".join(["receipt,item,qty,week,name", *lines]))

@@ -15,7 +15,7 @@ from sparkmine.kernels.netting import count_pairs
 from sparkmine.kernels.sets import Array
 from sparkmine.passes.batches import in_money_units
 from sparkmine.passes.lines import Join, Runs
-from sparkmine.reading.cleaning import Cleaner, note_missing_words
+from sparkmine.reading.cleaning import Cleaner, note_alike_keys, note_missing_words
 from sparkmine.reading.layouts.baskets import entries_of, items_in
 from sparkmine.reading.layouts.cells import BRACKETS, CellSplitter
 from sparkmine.reading.layouts.layout import Layout, in_use
@@ -102,6 +102,7 @@ class _Packer:
             for name in self.keys[: self.receipt_keys]:
                 rows.drop_blank(name, Drop.NO_BASKET_KEY)
                 note_missing_words(rows, rows.columns[name].values)
+                note_alike_keys(rows, name)
             rows.drop_blank(self.item, Drop.NO_ITEM)
             self._check_items(rows)
             numbers = [
