@@ -27,6 +27,7 @@ def launch(name, command, user=None, **variables):
         )
     # A number alone could be another process's by the time that the stack is stopped.
     (RUNNING / f"{name}.pid").write_text(json.dumps([process.pid, process.create_time()]))
+    return process
 
 
 def servers():

@@ -2,6 +2,8 @@
 
 import json
 import os
+from contextlib import suppress
+from pathlib import Path
 
 from pyarrow import fs
 
@@ -96,7 +98,12 @@ def start():
         "s3.config": folder / "users.json",
     }
     weed = CACHE / "seaweedfs" / "bin" / "weed"
-    launch("seaweedfs", [weed, "server", *(f"-{name}={value}" for name, value in flags.items())])
+    # It sometimes spins on a core from its start, which would double the time of the tests.
+    server = launch(
+        "seaweedfs", ["nice", "-n10", weed, "server", *(f"-{name}={value}" for name, value in flags.items())]
+    )
+    with suppress(OSError):  # where Linux shares the cores by session, this is the priority that counts
+        Path(f"/proc/{server.pid}/autogroup").write_text("10")
 
 
 def wait():
