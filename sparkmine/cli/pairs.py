@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sparkmine.cli.display import print_table, printable
+from sparkmine.cli.display import counted, print_table, printable
 from sparkmine.urls import redact
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def print_pairs(result: "AnyResult", top: int, saved_to: str | None) -> None:
     tested = manifest["options"].get("pairs_tested")
     click.echo(f"Read     {reconciliation(manifest['input'])}")
     click.echo(f"Counted  {manifest['baskets']:,} baskets with {manifest['items']['distinct']:,} items")
-    found = f"{len(table):,} {name.removesuffix('s') if len(table) == 1 else name}"
+    found = counted(len(table), name.removesuffix("s"))
     click.echo(f"Found    {found}" + ("" if tested is None else f" among {tested:,} pairs tested"))
     if saved_to:
         click.echo(f"Saved    {printable(redact(saved_to))}")

@@ -9,7 +9,7 @@ from sparkmine.analysis.any_result import AnyResult, groups_of
 from sparkmine.analysis.families import families_of
 from sparkmine.analysis.groups import overview
 from sparkmine.analysis.ranking import best_first
-from sparkmine.cli.display import family_lines, label, percent, printable, screen_lines, table_lines
+from sparkmine.cli.display import counted, family_lines, label, percent, printable, screen_lines, table_lines
 
 _GROUPS = 10
 _SCREEN_LINES = 60
@@ -67,12 +67,14 @@ def _facts(
 ) -> Iterator[tuple[str, str]]:
     files = manifest["input"].get("files") or 0
     yield "Read", (f"{files:,} files: " if files > 1 else "") + reconciliation(manifest["input"])
-    baskets = f"{_count(manifest['baskets'], 'basket')} with {_count(manifest['items']['distinct'], 'item')}"
+    baskets = (
+        f"{counted(manifest['baskets'], 'basket')} with {counted(manifest['items']['distinct'], 'item')}"
+    )
     if groups is None:
-        yield "Mined", f"{baskets}, for itemsets in at least {_count(manifest['min_count'], 'basket')}"
+        yield "Mined", f"{baskets}, for itemsets in at least {counted(manifest['min_count'], 'basket')}"
     else:
-        yield "Mined", f"{baskets}, in {_count(groups, 'group')}"
-    yield "Found", f"{_count(manifest['itemsets'], 'itemset')} and {_count(manifest['rules'], 'rule')}"
+        yield "Mined", f"{baskets}, in {counted(groups, 'group')}"
+    yield "Found", f"{counted(manifest['itemsets'], 'itemset')} and {counted(manifest['rules'], 'rule')}"
     for advice in _advice(manifest):
         yield "", advice
     if saved_to:
@@ -84,9 +86,9 @@ def reconciliation(source: Mapping[str, Any]) -> str:
         f"{rows:,} dropped ({why.replace('_', ' ')})" for why, rows in source["rows_dropped"].items() if rows
     ]
     terms = " + ".join([f"{source['rows_used']:,} used", *dropped])
-    line = _count(source["rows_read"], "row") + (f" = {terms}" if dropped else ", all used")
+    line = counted(source["rows_read"], "row") + (f" = {terms}" if dropped else ", all used")
     ignored = [
-        _count(source[f"{kind}_items"], f"{kind} item")
+        counted(source[f"{kind}_items"], f"{kind} item")
         for kind in ("repeated", "null")
         if source.get(f"{kind}_items")
     ]
@@ -102,7 +104,7 @@ def _advice(manifest: Mapping[str, Any]) -> list[str]:
         item = items["top"][0]
         why = (
             f"The highest support is {percent(item['freq'] / manifest['baskets'])}:"
-            f" {label(item['item'], item.get('name'))}, in {_count(item['freq'], 'basket')}."
+            f" {label(item['item'], item.get('name'))}, in {counted(item['freq'], 'basket')}."
         )
         remedy = f"Lower --min-support or --min-count{', or filter less' if items['frequent'] else ''}."
         return [why, *advice] if advice else [f"{why} {remedy}"]
@@ -112,8 +114,4 @@ def _advice(manifest: Mapping[str, Any]) -> list[str]:
 
 
 def _share_shown(shown: int, total: int, noun: str) -> str:
-    return f"{shown:,} of the {_count(total, noun)}" if shown < total else f"The {_count(total, noun)}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{shown:,} of the {counted(total, noun)}" if shown < total else f"The {counted(total, noun)}"

@@ -16,8 +16,13 @@ MONEY_UNITS = 10_000  # amounts are whole ten-thousandths, so that their sums ar
 _MOST_MONEY = 1e11
 
 
+def reach_of(numbers: Array) -> float:
+    """The largest absolute value. `np.abs` would copy them all, and wrap an integer type's lowest."""
+    return max(numbers.max(initial=0), -float(numbers.min(initial=0)))
+
+
 def in_money_units(amounts: Array) -> Array:
-    if (reach := max(amounts.max(initial=0), -float(amounts.min(initial=0)))) >= _MOST_MONEY:
+    if (reach := reach_of(amounts)) >= _MOST_MONEY:
         raise InputError(f"an amount of {reach:g} is too large to be summed exactly")
     units = np.multiply(amounts, MONEY_UNITS, dtype=np.float64)
     return np.rint(units, out=units).astype(np.int64)

@@ -2,7 +2,7 @@
 
 import click
 
-from sparkmine.cli.display import note, print_itemsets
+from sparkmine.cli.display import counted, note, print_itemsets
 from sparkmine.cli.output_file import decimal_comma_option, output_options, write_sheet
 from sparkmine.cli.progress import plain_warnings
 from sparkmine.storage.single_file import output_file
@@ -50,6 +50,6 @@ def command(
             write_sheet(found, file, groups_of(saved), decimal_comma)
     elif len(found):
         print_itemsets(found, groups_of(saved), ["lift"])
-    count = f"{len(found):,} bundle{'' if len(found) == 1 else 's'}"
+    count = counted(len(found), "bundle")
     ending = "" if len(found) else " Lower --min-lift, or mine with a lower --min-support."
     note(f"{count} in which each item has a lift of at least {min_lift:g}.{ending}")

@@ -13,7 +13,7 @@ from sparkmine.errors import InputError
 from sparkmine.kernels.columns import Column
 from sparkmine.kernels.netting import count_pairs
 from sparkmine.kernels.sets import Array
-from sparkmine.passes.batches import in_money_units
+from sparkmine.passes.batches import in_money_units, reach_of
 from sparkmine.passes.lines import Join, Runs
 from sparkmine.reading.cleaning import Cleaner, note_alike_keys, note_missing_words
 from sparkmine.reading.layouts.baskets import entries_of, items_in
@@ -166,7 +166,7 @@ def _numbers(rows: Rows, name: str) -> Array:
 
 def _narrowest(numbers: Array) -> Array:
     """Quantities are nearly always small whole numbers, which then travel in one byte."""
-    reach = max(numbers.max(initial=0), -float(numbers.min(initial=0)))
+    reach = reach_of(numbers)
     if reach >= 2**31:
         return numbers
     narrowed = numbers.astype(np.min_scalar_type(-int(reach) - 1))
