@@ -7,11 +7,16 @@ from typing import Any
 from zipimport import zipimporter
 
 from sparkmine.advice import using_flags
+from sparkmine.errors import SparkmineError
 
 
 def run_task(function: Callable[[Any], Iterator[Any]], for_command: bool, batches: Any) -> Iterator[Any]:
-    with using_flags(for_command):
-        yield from function(batches)
+    try:
+        with using_flags(for_command):
+            yield from function(batches)
+    except (SparkmineError, ModuleNotFoundError, OSError) as error:
+        # The message comes last in a traceback, and a Connect client of Spark 3.5 gets only the first 2 kB.
+        raise error.with_traceback(None) from None
     _spare_one_collection()
     if for_command:  # the workers of any other session may be shared with the user's own functions
         _forget_archives()

@@ -1,3 +1,4 @@
+import errno
 import gzip
 import random
 
@@ -32,6 +33,27 @@ def test_an_executor_with_another_version_is_refused(spark, monkeypatch):
     frame = spark.range(1, numPartitions=1)
     with pytest.raises(sm.SparkmineError, match="and the driver has 99: ship"), plain_errors():
         cluster.on_executors(frame, iter, frame.schema).collect()
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (sm.InputError("cannot read sales.csv: it is cut short"), "^cannot read sales.csv: it is cut short$"),
+        (ModuleNotFoundError("No module named 'sqlglot'"), "^an executor's Python lacks sqlglot: "),
+        (OSError(errno.ENOSPC, "No space left on device"), "^a disk is full: "),
+    ],
+)
+def test_an_error_from_deep_in_a_task_arrives_whole(spark, error, message):
+    """A Connect client of Spark 3.5 gets only the start of a long traceback."""
+
+    def step(batches, depth=50):
+        if not depth:
+            raise error
+        return [*(lambda: step(batches, depth - 1))()]  # Python would fold a frame that repeats
+
+    frame = spark.range(1, numPartitions=1)
+    with pytest.raises(sm.SparkmineError, match=message), plain_errors():
+        cluster.on_executors(frame, step, frame.schema).collect()
 
 
 def test_a_scratch_folder_goes_even_when_the_run_fails(spark, tmp_path):
