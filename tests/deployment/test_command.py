@@ -77,7 +77,9 @@ def has_ended(process):
 
 def test_a_jvm_that_cannot_start_is_one_line(job, tmp_path):
     process = run(*SPARKMINE, "mine", *job, "--conf", "spark.driver.memory=lots", cwd=tmp_path, status=1)
-    assert re.fullmatch(r".*\nsparkmine: error: Spark did not start: .*lots.*\n", process.stderr)
+    assert re.fullmatch(
+        r"\S+ INFO .*Spark.*\nsparkmine: error: Spark did not start: .*lots.*\n", process.stderr
+    )
 
 
 def test_after_a_warm_up_java_takes_sparks_classes_from_the_archive(job, tmp_path):
