@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sparkmine.cli import job
+from sparkmine.spark.local_settings import unix_sockets
 from tests.made_up import run
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -38,6 +39,7 @@ def spark(tmp_path_factory):
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.driver.memory", "2g")
             .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC")
+            .config(map=unix_sockets())
             .config("spark.ui.enabled", "false")
             .config("spark.ui.showConsoleProgress", "false")
             .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))

@@ -16,7 +16,7 @@ COLLECTOR = "-XX:+UseParallelGC"
 
 _HEAP_SHARE = 0.4  # Python's workers and the result live outside the JVM's heap
 _SMALL_INPUT_BYTES = 4 * 2**20
-_LONGEST_SOCKET_FOLDER = 61  # Spark refuses a longer path
+_LONGEST_TEMPORARY_FOLDER = 61 - len("/sparkmine-12345678")  # Spark refuses a longer path for its sockets
 
 
 def local_settings(inputs: Sequence[str]) -> dict[str, str]:
@@ -32,7 +32,7 @@ def local_settings(inputs: Sequence[str]) -> dict[str, str]:
         "spark.python.daemon.module": "sparkmine.spark.daemon",
         "spark.sql.shuffle.partitions": str(4 * cores()),
         "spark.ui.enabled": "false",
-        **_unix_sockets(),
+        **unix_sockets(),
     }
 
 
@@ -42,17 +42,15 @@ def class_archive() -> Path | None:
     return folder and folder / f"spark-{hashlib.sha256(os.fsencode(sys.prefix)).hexdigest()[:12]}.jsa"
 
 
-def _unix_sockets() -> dict[str, str]:
+def unix_sockets() -> dict[str, str]:
     """For Spark 4.1 and later. Over TCP, Linux can stall a worker whose buffers fill in both directions.
 
     These sockets have no password, so they go in a folder that only this user can open.
     """
-    if sys.platform != "linux":
+    if sys.platform != "linux" or len(tempfile.gettempdirb()) > _LONGEST_TEMPORARY_FOLDER:
         return {}
     folder = tempfile.mkdtemp(prefix="sparkmine-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    if len(os.fsencode(folder)) > _LONGEST_SOCKET_FOLDER:
-        return {}
     return {"spark.python.unix.domain.socket.enabled": "true", "spark.python.unix.domain.socket.dir": folder}
 
 
