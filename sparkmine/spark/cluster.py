@@ -7,8 +7,8 @@ import sys
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -154,18 +154,14 @@ def hush(spark: SparkSession) -> None:
 
 
 @contextmanager
-def described(spark: SparkSession, description: str) -> Iterator[None]:
-    """Name this thread's jobs in the Spark UI."""
-    context = _context(spark)
-    if context is None:
+def job_properties(spark: SparkSession, properties: Mapping[str, str]) -> Iterator[None]:
+    """For this thread's jobs alone. Tasks read SQL settings from these too, unless the session sets them."""
+    with ExitStack() as stack:
+        if context := _context(spark):
+            for name, value in properties.items():
+                stack.callback(context.setLocalProperty, name, context.getLocalProperty(name))
+                context.setLocalProperty(name, value)
         yield
-        return
-    before = context.getLocalProperty("spark.job.description")
-    context.setJobDescription(description)
-    try:
-        yield
-    finally:
-        context.setJobDescription(before)
 
 
 def _context(spark: SparkSession) -> Any:

@@ -13,6 +13,9 @@ from sparkmine.spark import cluster
 from sparkmine.spark.failures import plain_errors
 from sparkmine.spark.messages import SparkMessages
 
+# At any other value, Spark 4 measures a batch after each row: a third of the cost of handing the row over.
+_BATCHES_BY_ROWS = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1)}
+
 
 class SparkEngine:
     name = "spark"
@@ -39,7 +42,8 @@ class SparkEngine:
 
     @contextmanager
     def running(self, phase: str) -> Iterator[None]:
-        with plain_errors(), cluster.described(self.spark, f"sparkmine: {phase}"):
+        properties = {"spark.job.description": f"sparkmine: {phase}", **_BATCHES_BY_ROWS}
+        with plain_errors(), cluster.job_properties(self.spark, properties):
             yield
 
     @cached_property

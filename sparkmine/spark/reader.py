@@ -25,8 +25,8 @@ from sparkmine.reading.table import BATCH_CELLS, Table, cells_in
 from sparkmine.spark import cluster
 from sparkmine.spark.engine import SparkEngine
 from sparkmine.spark.failures import plain_errors
+from sparkmine.spark.file_tables import FileTable, ParquetFiles
 from sparkmine.spark.messages import SparkMessages
-from sparkmine.spark.parquet import ParquetFiles
 from sparkmine.spark.store import SparkStore, literal
 from sparkmine.spark.tables import FrameTable, filtered, messages_of
 
@@ -66,9 +66,7 @@ class JvmReader:
             store = self.listing(source.options)
             reader = store.reader(format_name).option("mergeSchema", True)
             frame = reader.load([literal(file.uri) for file in source.files])
-            if format_name == "parquet":
-                return ParquetFiles(frame, source, store)
-            return FrameTable(frame, source.name, source.options, of_files=True)
+            return (ParquetFiles if format_name == "parquet" else FileTable)(frame, source, store)
 
     def splits(self, files: Sequence[File], uncut: Collection[str], options: InputOptions) -> Messages:
         return self.listing(options).splits(files, uncut)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial, reduce
-from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -18,14 +17,13 @@ from pyspark.sql import DataFrame, DataFrameReader
 from sparkmine import urls
 from sparkmine.engines.contract import Addressed
 from sparkmine.errors import InputError
-from sparkmine.kernels.columns import Column, text_buffers
-from sparkmine.passes.lines import run_bounds
+from sparkmine.kernels.columns import text_buffers
 from sparkmine.reading.files import HADOOP_CODECS, Disk, File, identity, missing
 from sparkmine.reading.formats.documents import MOST_BYTES
 from sparkmine.reading.formats.text.window import is_wide
 from sparkmine.reading.options import InputOptions
 from sparkmine.reading.splits import Joined, Split
-from sparkmine.spark import cluster
+from sparkmine.spark import cluster, places
 from sparkmine.spark.engine import SparkEngine
 from sparkmine.spark.messages import SparkMessages
 from sparkmine.spark.tables import messages_of
@@ -35,8 +33,6 @@ _HEAP_PER_BYTE = 24  # of a whole file: Spark's cache may fill most of the heap,
 _LINE_BYTES = 64  # a guess, for asking for a head by its number of lines
 _FILTERS = {"pathglobfilter", "modifiedbefore", "modifiedafter"}
 _GLOB = re.compile(r"[*?\[\]{}\\]")
-_WHOLE = -1  # in place of a split's start
-_END = -1  # in place of its stop
 
 
 class SparkStore:
@@ -76,7 +72,7 @@ class SparkStore:
         if is_wide(self._options.encoding):
             return Disk().head(self.fetch(file), size)
         # Of one split, and so of one task, the first rows are the first lines.
-        lines = self.reader("text").load(literal(file.uri)).where("_metadata.file_block_start = 0")
+        lines = self._load("text", [file]).where("_metadata.file_block_start = 0")
         most = size // _LINE_BYTES
         rows = lines.selectExpr("CAST(value AS BINARY)").coalesce(1).limit(most).collect()
         data = b"".join(row[0] + b"\n" for row in rows)
@@ -87,7 +83,7 @@ class SparkStore:
     def fetch(self, file: File) -> File:
         if file.size > MOST_BYTES:
             return file  # whoever reads it whole will refuse it
-        rows = self.reader("binaryFile").load(literal(file.uri)).select("content").collect()
+        rows = self._load("binaryFile", [file]).select("content").collect()
         return file._replace(content=b"".join(row[0] for row in rows))
 
     def reader(self, format_name: str) -> DataFrameReader:
@@ -99,12 +95,12 @@ class SparkStore:
         """Whether the JVM has room to hand the file over whole."""
         return file.size <= self._whole_bytes
 
+    def files_by_place(self, files: Sequence[File]) -> dict[int, File]:
+        return places.files_by_place(files, self._load("binaryFile", files))
+
     def whole_files(self, files: Sequence[File]) -> SparkMessages:
         """Each `File` with its content."""
-        frame = self.reader("binaryFile").load([literal(file.uri) for file in files])
-        frame = frame.select("_metadata.file_path", "content")
-        known = {identity(file.uri): file for file in files}
-        return self._messages(frame, files, partial(_with_contents, known))
+        return self._handed_over(files, [], ())
 
     def splits(self, files: Sequence[File], uncut: Collection[str]) -> SparkMessages:
         """Small files come whole, and others as lines, which the JVM hands over far more slowly."""
@@ -113,19 +109,23 @@ class SparkStore:
             file for file in files if file.compression not in HADOOP_CODECS and (wide or self.is_small(file))
         ]
         large = sorted({file for file in files if file.size} - set(small))
-        cut = [file for file in large if file.uri not in uncut]
-        end = "_metadata.file_block_start + _metadata.file_block_length"
-        stop = f"coalesce(nullif({end}, _metadata.file_size), {_END})"
-        frames = [self._pieces("binaryFile", small, "content", _WHOLE, _END)] if small else []
-        frames += [self._pieces("text", cut, "value", "_metadata.file_block_start", stop)] if cut else []
-        frames += [
-            self._pieces("text", [file], "value", 0, _END).coalesce(1) for file in large if file.uri in uncut
-        ]
-        known = {identity(file.uri): file for file in files}
-        return self._messages(reduce(lambda a, b: a.union(b), frames), small, partial(_splits, known))
+        return self._handed_over(small, large, uncut).map(_as_splits)
 
-    def _messages(self, frame: DataFrame, whole: Sequence[File], step: "partial[Addressed]") -> SparkMessages:
-        """Spark 3.5 puts all of a task's `whole` files in one batch, so many keep Spark's own small tasks."""
+    def _handed_over(
+        self, whole: Sequence[File], as_lines: Sequence[File], uncut: Collection[str]
+    ) -> SparkMessages:
+        """A `File` with its content for each of `whole`, and `Split`s of the others."""
+        cut = [file for file in as_lines if file.uri not in uncut]
+        frames = [self._pieces("binaryFile", whole, "content", places.OF_FILE)] if whole else []
+        frames += [self._pieces("text", cut, "value", places.OF_SPLIT)] if cut else []
+        frames += [
+            self._pieces("text", [file], "value", places.OF_FILE).coalesce(1)
+            for file in as_lines
+            if file.uri in uncut
+        ]
+        frame = reduce(lambda a, b: a.union(b), frames)
+        step = partial(_received, self.files_by_place([*whole, *as_lines]), frozenset(whole))
+        # Spark 3.5 puts all of a task's whole files in one batch, so many keep Spark's own small tasks.
         if sum(file.size for file in whole) > 2 * self._whole_bytes * self._engine.cores:
             return SparkMessages(frame, None, step)
         return messages_of(frame, self._engine, step)
@@ -134,12 +134,13 @@ class SparkStore:
     def _whole_bytes(self) -> int:
         return min(WHOLE_FILE_BYTES, cluster.task_heap(self._spark, self._engine) // _HEAP_PER_BYTE)
 
-    def _pieces(
-        self, format_name: str, files: Sequence[File], column: str, start: Any, stop: Any
-    ) -> DataFrame:
-        frame = self.reader(format_name).load([literal(file.uri) for file in files])
-        places = (f"CAST({start} AS LONG) AS start", f"CAST({stop} AS LONG) AS stop")
-        return frame.selectExpr(f"CAST({column} AS BINARY) AS data", "_metadata.file_path AS uri", *places)
+    def _pieces(self, format_name: str, files: Sequence[File], column: str, place: str) -> DataFrame:
+        return self._load(format_name, files).selectExpr(
+            f"CAST({column} AS BINARY) AS data", f"{place} AS place"
+        )
+
+    def _load(self, format_name: str, files: Sequence[File]) -> DataFrame:
+        return self.reader(format_name).load([literal(file.uri) for file in files])
 
     def absolute(self, path: str) -> str:
         """Spark would look for a relative path in the folder that its JVM started in."""
@@ -184,38 +185,20 @@ def literal(uri: str) -> str:
     return _GLOB.sub(r"\\\g<0>", unquote(uri))
 
 
-class _Place(NamedTuple):
-    uri: str
-    start: int
-    stop: int
-
-
-def _with_contents(files: Mapping[str, File], batches: Iterator[pa.RecordBatch]) -> Addressed:
-    for batch in batches:
-        for uri, content in zip(*batch.columns, strict=True):
-            yield 0, files[identity(uri.as_py())]._replace(content=content.as_buffer())
-
-
-def _splits(files: Mapping[str, File], batches: Iterator[pa.RecordBatch]) -> Addressed:
-    for place, pieces in groupby(_by_place(batches), lambda pair: pair[0]):
-        file = files[identity(place.uri)]
-        if place.start == _WHOLE:
-            for _, contents in pieces:
-                file = file._replace(content=contents[0].as_buffer())
-                yield 0, Split(file, file.unpacked())
+def _received(
+    files: Mapping[int, File], whole: Collection[File], batches: Iterator[pa.RecordBatch]
+) -> Addressed:
+    for (file, is_first, is_last), own in places.by_place(files, batches):
+        data = (batch["data"] for batch in own)
+        if file in whole:
+            yield 0, file._replace(content=next(data)[0].as_buffer())
         else:
-            stream = Joined(_with_line_ends(lines) for _, lines in pieces)
-            yield 0, Split(file, stream, place.start == 0, place.stop == _END, start=None)
+            yield 0, Split(file, Joined(map(_with_line_ends, data)), is_first, is_last, start=None)
 
 
-def _by_place(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[_Place, pa.Array]]:
-    for batch in filter(len, batches):
-        data, *place = batch.columns
-        bounds = np.array([0, len(batch)])
-        if any(column[0] != column[-1] for column in place) or pc.count_distinct(place[1]).as_py() > 1:
-            bounds = run_bounds(list(map(Column, place)))
-        for first, end in pairwise(bounds):
-            yield _Place(*(column[first].as_py() for column in place)), data[first:end]
+def _as_splits(received: Iterator[File | Split]) -> Addressed:
+    for each in received:
+        yield 0, Split(each, each.unpacked()) if isinstance(each, File) else each
 
 
 def _with_line_ends(lines: pa.Array) -> np.ndarray:

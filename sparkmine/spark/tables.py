@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial, reduce
-from itertools import groupby
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from sparkmine import urls
 from sparkmine.advice import option
 from sparkmine.engines.contract import Addressed, Engine, Messages
 from sparkmine.errors import InputError
 from sparkmine.kernels.batching import batched
-from sparkmine.kernels.columns import Column as ArrowColumn
-from sparkmine.passes.lines import run_bounds
 from sparkmine.reading import arrow_types
 from sparkmine.reading.arrow_types import Schema
 from sparkmine.reading.options import InputOptions
@@ -38,16 +33,12 @@ from sparkmine.spark.messages import SparkMessages
 if TYPE_CHECKING:
     from sparkmine.reading.where.parts import Part
 
-_URI = "_uri"
-
 
 class FrameTable(Table):
-    """With `of_files`, the rows are those of files that the local engine could read, and mean the same."""
-
-    def __init__(self, frame: DataFrame, name: str, options: InputOptions, of_files: bool = False) -> None:
+    def __init__(self, frame: DataFrame, name: str, options: InputOptions) -> None:
         if frame.isStreaming:
             raise InputError(f"{name} is a stream: mine each batch with foreachBatch")
-        self._frame, self.name, self.options, self._of_files = frame, name, options, of_files
+        self._frame, self.name, self.options = frame, name, options
         self._fields = {field.name: field for field in frame.schema}
         self.schema = schema_of_frame(frame)
         self.hidden = frozenset(self.schema) - frozenset(self._fields)
@@ -66,27 +57,22 @@ class FrameTable(Table):
         return self._samples[column]
 
     def applies(self, part: "Part") -> bool:
-        if not self._of_files:
-            return True
-        # The reader cleans text, takes NaN for no value, and reads either as numbers or times where needed.
-        kinds = [self.schema[name] for name in part.columns]
-        has_text = "'" in part.sql or '"' in part.sql or "current_" in part.sql.lower()
-        is_plain = all(
-            pa.types.is_temporal(kind) or (pa.types.is_integer(kind) and not has_text) for kind in kinds
-        )
-        return is_plain and part.tree is not None and not part.unknown and part.is_simple
+        return True
 
     def scan(self, request: Request) -> Messages:
+        step = partial(rows_of_batches, self.origin(request), self._wanted(request))
+        return messages_of(self._scanned(request), request.engine, step)
+
+    def _wanted(self, request: Request) -> Schema:
+        return {name: self.schema[name] for name in request.columns}
+
+    def _scanned(self, request: Request, *more: Column) -> DataFrame:
         if request.in_order:
             raise InputError(
                 f"{self.name} has no order of rows, so {option('fill_down')} cannot fill a basket key"
             )
         frame = reduce(partial(filtered, self.schema), (part.sql for part in request.pushed), self._frame)
-        frame = self._selected(
-            frame, request.columns, [F.col("_metadata.file_path").alias(_URI)] * self._of_files
-        )
-        wanted = {name: self.schema[name] for name in request.columns}
-        return messages_of(frame, request.engine, partial(_rows, self.origin(request), wanted))
+        return self._selected(frame, request.columns, more)
 
     @cached_property
     def _atomic_columns(self) -> list[str]:
@@ -141,22 +127,10 @@ def _arrow_field(field: T.StructField) -> pa.Field:
         return pa.field(field.name, pa.struct([]))
 
 
-def _rows(origin: Origin, wanted: Schema, batches: Iterator[pa.RecordBatch]) -> Addressed:
-    for uri, own in groupby(_by_file(batches), lambda pair: pair[0]):
-        tables = (
-            pa.Table.from_batches(some).select(range(len(wanted))).rename_columns(list(wanted))
-            for some in batched((batch for _, batch in own), cells_in, BATCH_CELLS // 2)
-        )
-        place = origin if uri is None else origin._replace(name=urls.shown(uri), uri=uri)
-        yield from rows_of_tables(place, wanted, tables)
-
-
-def _by_file(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str | None, pa.RecordBatch]]:
-    for batch in filter(len, batches):
-        if _URI not in batch.schema.names:
-            yield None, batch
-            continue
-        uris = batch[_URI]
-        bounds = np.array([0, len(batch)]) if uris[0] == uris[-1] else run_bounds([ArrowColumn(uris)])
-        for start, stop in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
-            yield uris[start].as_py(), batch[start:stop]
+def rows_of_batches(origin: Origin, wanted: Schema, batches: Iterator[pa.RecordBatch]) -> Addressed:
+    """`Rows` of batches whose first columns are the `wanted` ones."""
+    tables = (
+        pa.Table.from_batches(some).select(range(len(wanted))).rename_columns(list(wanted))
+        for some in batched(filter(len, batches), cells_in, BATCH_CELLS // 2)
+    )
+    return rows_of_tables(origin, wanted, tables)
