@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparkmine.kernels.bits import LANES, below_at, popcount, prefetch
+from sparkmine.kernels.bits import LANES, below_at, lowest_bit, popcount, prefetch
 from sparkmine.kernels.jit import inline, kernel, view
 
 Array = NDArray[Any]
@@ -113,7 +113,8 @@ class Sets(NamedTuple):
     def recode(self, codes: Array) -> "Sets":
         """Every set with item `i` renamed `codes[i]`, or dropped where that is negative, and sorted anew."""
         recoded = Sets(np.empty_like(self.offsets), np.empty(len(self.items) + 1, np.int32))
-        _recode(*self, codes.astype(np.int32), np.zeros(LANES, np.int32), *recoded)
+        fit_a_word = bool(codes.max(initial=0) < 64)
+        _recode(*self, codes.astype(np.int32), fit_a_word, np.zeros(LANES, np.int32), *recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
 
     def drop_each(self) -> "Sets":
@@ -223,7 +224,9 @@ def _count_up(starts: Array, lengths: Array, out: Array) -> None:
 
 
 @kernel
-def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offsets: Array, out: Array) -> None:
+def _recode(
+    offsets: Array, items: Array, codes: Array, fit_a_word: bool, short: Array, out_offsets: Array, out: Array
+) -> None:
     """Fill the output of `Sets.recode`, which has a place to spare. `short` is scratch, of `LANES` values."""
     end = out_offsets[0] = 0
     for row in range(len(offsets) - 1):
@@ -232,11 +235,26 @@ def _recode(offsets: Array, items: Array, codes: Array, short: Array, out_offset
             code = codes[np.uint32(item)]
             out[np.uint64(end)] = code
             end += code >= 0
-        if end - start > LANES:
-            shell_sort(out[start:end])
-        elif end - start > 1:
-            _sort_short(out[start:end], short)
-        out_offsets[row + 1] = end
+        out_offsets[row + 1], values = end, out[start:end]
+        if len(values) < 2 or (fit_a_word and _sort_in_a_word(values)):
+            continue
+        if len(values) <= LANES:
+            _sort_short(values, short)
+        else:
+            shell_sort(values)
+
+
+@inline
+def _sort_in_a_word(values: Array) -> bool:
+    """Values below 64 come out of a bitmap in order. Returns whether they did, which repeated ones cannot."""
+    word = np.uint64(0)
+    for value in values:
+        word |= np.uint64(1) << np.uint64(value)
+    if popcount(word) < len(values):
+        return False
+    for k in range(len(values)):
+        values[k], word = lowest_bit(word), word & (word - np.uint64(1))
+    return True
 
 
 @inline
