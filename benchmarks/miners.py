@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -48,21 +49,31 @@ def close_and_apriori() -> Iterator[Row]:
             continue
         baskets, panels[name] = Sets.of(data.public_baskets(name)), []
         for support in supports:
-            mine = partial(mine_itemsets, baskets, round(support * baskets.rows), "all")
-            close, apriori = (timed(partial(mine, each), 1) for each in ("close", "apriori"))
-            panels[name].append((support, close.seconds, apriori.seconds))
-        expected = _fingerprint(apriori.value, baskets.rows)
+            algorithms = NAMES if support == supports[-1] else ("close", "apriori")
+            runs = {each: _run(baskets, support, each) for each in algorithms}
+            panels[name].append((support, runs["close"].seconds, runs["apriori"].seconds))
+        expected = runs["apriori"].answer
         row = {"data and support": f"{name} at {supports[-1]:.2%}", "itemsets": f"{expected[0]:,}"}
-        for each, label in NAMES.items():
-            with patch.object(Candidates, "walk", autospec=True, side_effect=Candidates.walk) as walk:
-                run = timed(partial(mine, each), 1)
-            require_equal(_fingerprint(run.value, baskets.rows), expected, f"{name}, {label}")
-            # One for the items, one for the pairs, and as many baskets as the counting kernel was given.
-            passes = 2 + sum(call.args[1].rows for call in walk.call_args_list) / baskets.rows
-            row[label] = seconds(run.seconds) + (f", {passes:.3g} passes" if MINERS[each].level_wise else "")
+        for each, (taken, passes, answer) in runs.items():
+            require_equal(answer, expected, f"{name}, {NAMES[each]}")
+            row[NAMES[each]] = seconds(taken) + (f", {passes:.3g} passes" if MINERS[each].level_wise else "")
         yield row
     if choices.writes():
         plots.curves("close", panels)
+
+
+class _Run(NamedTuple):
+    seconds: float
+    passes: float
+    answer: tuple[int, int]
+
+
+def _run(baskets: Sets, support: float, algorithm: str) -> _Run:
+    with patch.object(Candidates, "walk", autospec=True, side_effect=Candidates.walk) as walk:
+        run = timed(partial(mine_itemsets, baskets, round(support * baskets.rows), "all", algorithm), 1)
+    # One for the items, one for the pairs, and as many baskets as the counting kernel was given.
+    passes = 2 + sum(call.args[1].rows for call in walk.call_args_list) / baskets.rows
+    return _Run(run.seconds, passes, _fingerprint(run.value, baskets.rows))
 
 
 def _fingerprint(itemsets: Itemsets, baskets: int) -> tuple[int, int]:
