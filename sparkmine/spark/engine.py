@@ -15,6 +15,7 @@ from sparkmine.spark.messages import SparkMessages
 
 # At any other value, Spark 4 measures a batch after each row: a third of the cost of handing the row over.
 _BATCHES_BY_ROWS = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1)}
+_BATCH_BOUNDS = ("spark.sql.execution.arrow.maxRecordsPerBatch", "spark.sql.files.maxPartitionBytes")
 
 
 class SparkEngine:
@@ -42,9 +43,14 @@ class SparkEngine:
 
     @contextmanager
     def running(self, phase: str) -> Iterator[None]:
-        properties = {"spark.job.description": f"sparkmine: {phase}", **_BATCHES_BY_ROWS}
+        properties = {"spark.job.description": f"sparkmine: {phase}", **self._batch_settings}
         with plain_errors(), cluster.job_properties(self.spark, properties):
             yield
+
+    @cached_property
+    def _batch_settings(self) -> dict[str, str]:
+        """A session that has changed the other bounds on a batch may count on the one in bytes."""
+        return {} if any(cluster.setting(self.spark, name) for name in _BATCH_BOUNDS) else _BATCHES_BY_ROWS
 
     @cached_property
     def _capacity(self) -> cluster.Capacity:
