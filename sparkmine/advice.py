@@ -1,4 +1,4 @@
-"""Options in messages, spelt as whoever reads them must type them: as keywords, or as flags."""
+"""Wording for messages. Options are spelt as their reader must type them: as keywords, or as flags."""
 
 import shlex
 from collections.abc import Iterator
@@ -36,6 +36,10 @@ def setting(**values: Any) -> str:
     if _as_flags:
         return " ".join(_with_value(name, value) for name, value in values.items())
     return ", ".join(f"{name}={value!r}" for name, value in values.items())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _with_value(name: str, value: Any) -> str:

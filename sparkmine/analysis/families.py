@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkmine.advice import counted
 from sparkmine.analysis.any_result import AnyResult, groups_of
 from sparkmine.analysis.groups import group_numbers, rows_by_group
 from sparkmine.analysis.ranking import as_arrow, as_numpy, rows_at
@@ -42,7 +43,7 @@ class Families:
         share = f"{held:,} of the" if held < total else "the"
         return (
             f"{shown:,} {'family holds' if shown == 1 else 'families hold'}"
-            f" {share} {total:,} rule{'' if total == 1 else 's'}{scope},"
+            f" {share} {counted(total, 'rule')}{scope},"
             f" by {'revenue' if self.measure == 'revenue' else 'baskets above chance'}"
             f"{' in each group' if self.is_grouped else ''}"
         )

@@ -156,10 +156,6 @@ def label(value: Any, name: Any = None) -> str:
     return "(none)" if value is None else printable(str(value if name is None else name))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(share: float) -> str:
     """A share with at least two significant digits, however small."""
     decimals = max(1, 1 - math.floor(math.log10(100 * share))) if share > 0 else 1

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sparkmine.cli.display import counted, print_table, printable
+from sparkmine.advice import counted
+from sparkmine.cli.display import print_table, printable
 from sparkmine.urls import redact
 
 if TYPE_CHECKING:

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from sparkmine.advice import counted
 from sparkmine.analysis.any_result import AnyResult, groups_of
 from sparkmine.analysis.families import families_of
 from sparkmine.analysis.groups import overview
 from sparkmine.analysis.ranking import best_first
-from sparkmine.cli.display import counted, family_lines, label, percent, printable, screen_lines, table_lines
+from sparkmine.cli.display import family_lines, label, percent, printable, screen_lines, table_lines
 
 _GROUPS = 10
 _SCREEN_LINES = 60
