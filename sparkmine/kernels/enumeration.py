@@ -17,6 +17,13 @@ _ITEM, _NEEDS = range(2)
 _END = -1
 
 
+class Lengths(NamedTuple):
+    """How many items a wanted itemset has."""
+
+    least: int
+    most: int
+
+
 class _Walk(NamedTuple):
     """A node of the tree is a stretch of `places`: the steps at which its intervals go on."""
 
@@ -30,7 +37,7 @@ class _Walk(NamedTuple):
 
 
 def enumerate_itemsets(
-    cover: Intervals, max_length: int, most: int, out: Sets, counts: Array
+    cover: Intervals, wanted: Lengths, most: int, out: Sets, counts: Array
 ) -> tuple[int, int]:
     """Write the itemsets of a cover whose counts fall, from `out.offsets[0]` on; with no `counts`, none.
 
@@ -41,7 +48,7 @@ def enumerate_itemsets(
     # The stack holds the unvisited siblings of each node on the current path. An interval is in at most
     # one of them for each of its extras and one for its next needed item, at each of at most `lengths`
     # levels.
-    deepest = int((np.minimum(lengths, max_length) * (cover.extras.lengths + 1)).sum())
+    deepest = int((np.minimum(lengths, wanted.most) * (cover.extras.lengths + 1)).sum())
     walk = _Walk(
         steps=np.empty((starts[-1], 2), np.int32),
         places=np.empty(deepest, np.int64),
@@ -52,7 +59,7 @@ def enumerate_itemsets(
         prefix=np.empty(lengths.max(initial=0), np.int32),
     )
     _lay_out(*cover.bottoms, *cover.extras, walk.steps)
-    return _descend(walk, starts, runs_of(cover.counts), cover.counts, max_length, most, *out, counts)
+    return _descend(walk, starts, runs_of(cover.counts), cover.counts, *wanted, most, *out, counts)
 
 
 @kernel
@@ -75,6 +82,7 @@ def _descend(
     starts: Array,
     runs: Array,
     cover_counts: Array,
+    min_length: int,
     max_length: int,
     most: int,
     offsets: Array,
@@ -104,7 +112,7 @@ def _descend(
                     places[first], length = places[first] + 1, length + 1
                 for place in places[first:top]:
                     is_itemset |= steps[place, _NEEDS] == 0
-            if is_itemset:
+            if is_itemset and length >= min_length:
                 if len(counts):
                     target = items[end:]
                     for k in range(length):
@@ -112,9 +120,9 @@ def _descend(
                     offsets[rows + 1], counts[rows] = end + length, cover_counts[runs[run]]
                 rows, end = rows + 1, end + length
             if top > first + 1:
-                top, height = _branch(walk, first, top, height, length, max_length)
+                top, height = _branch(walk, first, top, height, length, min_length, max_length)
                 continue
-            low, high = _choices(steps, places[first], max_length - length)
+            low, high = _choices(steps, places[first], min_length - length, max_length - length)
             top = first
             for place in range(high, low, -1):
                 places[top], nodes[height, 0], nodes[height, 1] = place, top, length + 1
@@ -128,21 +136,33 @@ def _is_needed(steps: Array, place: int) -> bool:
 
 
 @inline
-def _choices(steps: Array, place: int, room: int) -> tuple[int, int]:
-    """The steps that can come next: the extras before the bottom's next item, if there is room, and that."""
+def _choices(steps: Array, place: int, lack: int, room: int) -> tuple[int, int]:
+    """The steps that can come next: the extras before the bottom's next item, if there is room, and that.
+
+    The itemset must still gain `lack` items, so a step with too few after it is no choice.
+    """
     needs, stop = steps[place, _NEEDS], place
     while steps[stop, _ITEM] != _END and not _is_needed(steps, stop):
         stop += 1
-    return place if needs < room else stop, stop + (0 < needs <= room)
+    low, high = place if needs < room else stop, stop + (0 < needs <= room)
+    if lack > 1:
+        while steps[stop, _ITEM] != _END:
+            stop += 1
+        high = min(high, stop + 1 - lack)
+    return low, high
 
 
 @inline
-def _branch(walk: _Walk, first: int, top: int, height: int, length: int, max_length: int) -> tuple[int, int]:
+def _branch(
+    walk: _Walk, first: int, top: int, height: int, length: int, min_length: int, max_length: int
+) -> tuple[int, int]:
     """Replace a node with a child for each item that can come next, the lowest on top."""
     steps, tallies, seen, parents = walk.steps, walk.tallies, walk.seen, walk.parents[: top - first]
     distinct = 0
     for k in range(len(parents)):
-        parents[k, 0], parents[k, 1] = _choices(steps, walk.places[first + k], max_length - length)
+        parents[k, 0], parents[k, 1] = _choices(
+            steps, walk.places[first + k], min_length - length, max_length - length
+        )
         for place in range(parents[k, 0], parents[k, 1]):
             seen[distinct] = item = steps[place, _ITEM]
             distinct += tallies[item] == 0

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sparkmine.kernels.enumeration import Lengths
 from sparkmine.kernels.index import ABSENT, SetIndex
 from sparkmine.kernels.intervals import Intervals, Overflow
 from sparkmine.kernels.listing import Itemsets, list_itemsets
@@ -43,10 +44,15 @@ class Lattice:
     def frequent_items(self) -> int:
         return len(np.union1d(self.cover.bottoms.items, self.cover.extras.items))
 
-    def itemsets(self, kind: str, max_length: int, limit: int) -> Itemsets:
-        """Those of one kind, in order. Raises `Overflow` past the limit."""
+    def itemsets(self, kind: str, max_length: int, limit: int, min_length: int = 1) -> Itemsets:
+        """Those of one kind, in order; some may be below `min_length`. Raises `Overflow` past the limit."""
         if kind == "all":
-            self._listed = list_itemsets(self.cover, max_length, limit, self.disjoint)
+            try:  # the short ones too, since they make `count` quick
+                self._listed = list_itemsets(self.cover, Lengths(1, max_length), limit, self.disjoint)
+            except Overflow:
+                if min_length == 1:
+                    raise
+                return list_itemsets(self.cover, Lengths(min_length, max_length), limit, self.disjoint)
             return self._listed
         found: Itemsets = getattr(self, kind)
         found = found.take(found.sets.lengths <= max_length)

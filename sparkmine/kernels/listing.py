@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkmine.kernels.enumeration import enumerate_itemsets
+from sparkmine.kernels.enumeration import Lengths, enumerate_itemsets
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.intervals import Intervals, Overflow, check_entries
 from sparkmine.kernels.jit import kernel
@@ -39,12 +39,14 @@ class Itemsets(NamedTuple):
         return self.take(sort_order(self.sets, order, runs_of(self.counts[order])))
 
 
-def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool) -> Itemsets:
-    """Every itemset of the cover that is short enough, once, in order. Raises `Overflow` past the limit."""
+def list_itemsets(cover: Intervals, wanted: Lengths, limit: int, disjoint: bool) -> Itemsets:
+    """Every itemset of the cover of a wanted length, once, in order. Raises `Overflow` past the limit."""
+    if wanted.least > 1:
+        cover = cover.take(cover.bottoms.lengths + cover.extras.lengths >= wanted.least)
     if not cover.size:
         return Itemsets.concat([])
     order = _falling(cover.counts)
-    sizes, entries = (each[order] for each in measure(cover, max_length))
+    sizes, entries = (each[order] for each in measure(cover, wanted))
     if (sizes.sum() if disjoint else sizes.max(initial=0)) > limit:
         raise Overflow
     # Equal itemsets have equal counts, so batches of whole runs of a count are independent.
@@ -53,7 +55,7 @@ def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool)
     batches = [slice(runs[first], runs[last]) for first, last in slices(costs, _BATCH)]
 
     def walk(batch: slice, out: Itemsets, most: int) -> tuple[int, int]:
-        return enumerate_itemsets(cover.take(order[batch]), max_length, most, *out)
+        return enumerate_itemsets(cover.take(order[batch]), wanted, most, *out)
 
     if disjoint:
         shapes = [(int(sizes[batch].sum()), int(entries[batch].sum())) for batch in batches]
@@ -81,10 +83,10 @@ def list_itemsets(cover: Intervals, max_length: int, limit: int, disjoint: bool)
     return Itemsets(sets, counts)
 
 
-def measure(cover: Intervals, max_length: int) -> tuple[Array, Array]:
-    """How many itemsets each interval has, and items in them. They are floats: either can pass 2**64."""
+def measure(cover: Intervals, wanted: Lengths) -> tuple[Array, Array]:
+    """How many itemsets each interval has, and items in them. As floats, which stop past any limit."""
     sizes, entries = np.empty(cover.size), np.empty(cover.size)
-    _measure(cover.bottoms.lengths, cover.extras.lengths, max_length, sizes, entries)
+    _measure(cover.bottoms.lengths, cover.extras.lengths, *wanted, sizes, entries)
     return sizes, entries
 
 
@@ -94,12 +96,18 @@ def _falling(counts: Array) -> Array:
 
 
 @kernel
-def _measure(bottoms: Array, extras: Array, max_length: int, sizes: Array, entries: Array) -> None:
+def _measure(
+    bottoms: Array, extras: Array, min_length: int, max_length: int, sizes: Array, entries: Array
+) -> None:
     """From the lengths of each interval's bottom and extras, fill the outputs of `measure`."""
     for k in range(len(sizes)):
         sizes[k] = entries[k] = 0
-        ways = 1.0
-        for chosen in range(min(extras[k], max_length - bottoms[k]) + 1):
+        for chosen in range(max(0, min_length - bottoms[k]), min(extras[k], max_length - bottoms[k]) + 1):
+            ways = 1.0
+            # From the nearer end, so that a small number is never reached by way of a rounded one.
+            for step in range(min(chosen, extras[k] - chosen)):
+                ways = ways * (extras[k] - step) / (step + 1)
             sizes[k] += ways
             entries[k] += ways * (bottoms[k] + chosen)
-            ways = ways * (extras[k] - chosen) / (chosen + 1)
+            if sizes[k] > UNLIMITED:
+                break

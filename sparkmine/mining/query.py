@@ -47,7 +47,9 @@ class Query:
         """Raises `Overflow` past the limit."""
         is_filtered = bool(self.masks or self.options.min_length)
         most = max(limit, self.options.work_limit) * 2 if is_filtered else limit
-        found = lattice.itemsets(str(self.options.itemsets), self.max_length, most)
+        found = lattice.itemsets(
+            str(self.options.itemsets), self.max_length, most, self.options.min_length or 1
+        )
         found = found.take(self._is_wanted(found.sets)) if is_filtered else found
         if found.sets.rows > limit:
             raise Overflow

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkmine.engines.contract import Addressed
+from sparkmine.kernels.enumeration import Lengths
 from sparkmine.kernels.intervals import Overflow
 from sparkmine.kernels.listing import measure
 from sparkmine.kernels.local import mine_locally
@@ -86,7 +87,7 @@ def _count_itemsets(chunker: Chunker, min_counts: list[int], parcels: Iterator[P
         except Overflow:
             found.append((max(_LIMIT, found[-1][0]), False))
             break
-        size = measure(cover, UNLIMITED)[0].sum()
+        size = measure(cover, Lengths(1, UNLIMITED))[0].sum()
         found.append((min(size, 1e15), size < 1e15))
         if not found[-1][1]:
             break

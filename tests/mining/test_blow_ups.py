@@ -94,3 +94,12 @@ def test_one_batch_of_millions_of_baskets():
     items = pa.ListArray.from_arrays(np.arange(size + 1, dtype=np.int32), np.arange(size) % 3)
     result = sm.mine(pa.table({"items": items}), partitions=2, rules="none")
     assert result.table("itemsets")["freq"].to_pylist() == 3 * [size // 3]
+
+
+@pytest.mark.parametrize("algorithm", ["fpgrowth", "close"])
+def test_a_few_long_itemsets_are_listed_without_their_countless_subsets(algorithm):
+    baskets = [list(range(70))] * 3 + [[0, 1, 99]]
+    result = sm.mine(baskets, min_count=3, min_length=68, algorithm=algorithm)
+    found = [tuple(items) for items in result.table("itemsets")["items"].to_pylist()]
+    assert found == sorted(each for length in (68, 69, 70) for each in combinations(range(70), length))
+    assert result.manifest["rules"] == sum(map(len, found))
