@@ -53,6 +53,16 @@ def to_arrow(value: Any, what: str, items_col: str = "items") -> pa.Table:
         return value.to_arrow()
     if library != "pandas" and (hasattr(value, "__arrow_c_stream__") or isinstance(value, pa.RecordBatch)):
         return pa.table(value)
+    if (
+        isinstance(value, np.ndarray)
+        and value.ndim == 2
+        and value.shape[1] > 2
+        and np.isin(value, (0, 1)).all()
+    ):
+        raise InputError(
+            "a matrix of 0 and 1 is one-hot, so name its columns:"
+            " to_baskets(pandas.DataFrame(matrix, columns=names), one_hot=True)"
+        )
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         rows = list(value)
         if all(_is_basket(row) or row is None or row != row for row in rows):
@@ -87,6 +97,8 @@ def _to_polars(table: pa.Table) -> Any:
 def _column(cells: Any) -> pa.Array:
     """Where Python objects are of several types, as codes from a spreadsheet often are, all become text."""
     cells = cells.sparse.to_dense() if hasattr(cells, "sparse") else cells
+    if _has_spans(cells):  # Arrow would keep the month 2026-01 as 672
+        cells = cells.astype("category").cat.rename_categories(str)
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):
@@ -95,6 +107,12 @@ def _column(cells: Any) -> pa.Array:
         return pa.array(plain, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         return pa.array(map(_as_text, plain))
+
+
+def _has_spans(cells: Any) -> bool:
+    """Whether this is a pandas column of periods or intervals, as `to_period` and `cut` make."""
+    kind = getattr(cells, "dtype", None)
+    return str(getattr(getattr(kind, "categories", None), "dtype", kind)).startswith(("period", "interval"))
 
 
 def _is_basket(value: object) -> bool:

@@ -205,6 +205,8 @@ class Opener:
     def _lookup_file(
         self, name: str, paths: list[str], columns: Sequence[str], options: InputOptions
     ) -> Lookup:
+        if columns and all(map(str.isdecimal, columns)):  # any header is then a row about no item
+            options = replace(options, header=False)
         local = replace(options, engine="auto" if self.spark is None else "local")
         try:
             if self.spark is not None:

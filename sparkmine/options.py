@@ -92,6 +92,8 @@ class Options:
     def __post_init__(self) -> None:
         for name in _LISTS:
             self._set(name, _as_tuple(getattr(self, name)))
+        for name in ("taxonomy_cols", "item_names_cols"):  # which may go by number
+            self._set(name, tuple(map(str, getattr(self, name))))
         if self.scratch_dir is not None:
             self._set("scratch_dir", str(self.scratch_dir))
         self._check_values()

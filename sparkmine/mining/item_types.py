@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sparkmine.errors import InputError
 from sparkmine.kernels.codes import Values, factorize, plain_floats, whole
-from sparkmine.texts import as_text
+from sparkmine.texts import as_code, as_text
 
 
 class Conversion(NamedTuple):
@@ -69,6 +69,8 @@ class Conversion(NamedTuple):
 def as_items(values: Values, item_type: pa.DataType) -> pa.Array:
     """The values as items; null where one cannot be an item, as `milk` among numbers."""
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if pa.types.is_string(item_type):
+            return as_code(whole(values))
         return plain_floats(whole(values).cast(item_type))
     if (
         pa.types.is_string(values.type) and len(values) > 1

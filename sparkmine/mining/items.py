@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from sparkmine.advice import option
 from sparkmine.kernels.codes import positions, whole
 from sparkmine.mining.item_types import Conversion
-from sparkmine.naming import Catalog, fold
+from sparkmine.naming import Catalog
 from sparkmine.options import ITEM_LISTS, Options
 from sparkmine.passes.encode import Tally
-from sparkmine.texts import as_text
+from sparkmine.texts import as_text, items_of_column
 
 _SUGGEST_AMONG = 50_000
 
@@ -47,7 +47,7 @@ def resolved(options: Options, conversion: Conversion, known: pa.Array, names: p
         item = conversion.listed([value])
         if positions(item, codes)[0] >= 0:
             return item.to_pylist()
-        named = isinstance(value, str) and (catalog.named(value) or _items_of_column(value, known))
+        named = isinstance(value, str) and (catalog.named(value) or items_of_column(value, known))
         return named or [value]
 
     lists: dict[str, Any] = {
@@ -69,18 +69,6 @@ def absence_warnings(
                 zip_longest(as_text(common).to_pylist(), () if own is None else own.to_pylist())
             )
             yield f"{option(name)}: {values[place]!r} is in no basket{catalog.advice(str(values[place]))}"
-
-
-def _items_of_column(column: str, known: pa.Array) -> list[str]:
-    """Those of the forms `age=30`, `age<30`, `age>=45` and `30<=age<45`."""
-    if not pa.types.is_string(known.type):
-        return []
-    found = pc.extract_regex(
-        known, r"(?s)^(?:-?[\d.]+<=(?P<between>.*)<-?[\d.]+$|(?P<bound>.*?)(?:=|>=-?[\d.]+$|<-?[\d.]+$))"
-    )
-    columns = pc.binary_join_element_wise(*found.flatten(), "")
-    alike = [each for each in pc.unique(columns).to_pylist() if each and fold(each) == fold(column)]
-    return known.filter(pc.is_in(columns, pa.array(alike, pa.string()))).to_pylist()
 
 
 def _most_frequent(tally: Tally, most: int) -> pa.Table:

@@ -45,7 +45,9 @@ class Baskets:
     def of(cls, table: Table, engine: Engine, reader: SparkReader | None, **more: Any) -> "Baskets":
         """In the layout that the table's options give."""
         scanner, options = Scanner(table, engine, reader), table.options
-        has_cells = options.ignore_col and not options.items_col and ITEMS not in table.schema
+        has_lists = options.item_sep or any(map(pa.types.is_list, table.schema.values()))
+        is_asked = options.layout == "baskets" and not has_lists and not matches(ITEMS, list(table.schema))
+        has_cells = (options.ignore_col or is_asked) and not options.items_col and ITEMS not in table.schema
         kind = {"lines": LinesLayout, "table": TableLayout}.get(options.layout or "")
         baskets = cls((kind or (TableLayout if has_cells else BasketsLayout))(scanner), **more)
         for name in baskets.schema.names[: len(baskets._kept)]:

@@ -35,6 +35,9 @@ class Cleaner:
     def without_missing(self, cells: pa.Array) -> pa.Array:
         if not self.na or not (pa.types.is_string(cells.type) or values.is_numeric(cells.type)):
             return cells
+        if pa.types.is_floating(cells.type):
+            numbers = [values.parse_number(word, ".") for word in self.na if values.is_number(word)]
+            return values.without(cells, pc.is_in(cells, pa.array(numbers, cells.type)))
         return values.without(cells, pc.is_in(cells.cast(pa.string()), pa.array(self.na)))
 
     def _lists(self, rows: Rows, lists: pa.ListArray) -> pa.ListArray:
@@ -78,8 +81,10 @@ def note_alike_keys(rows: Rows, name: str) -> None:
 
 
 def spelt_alike(texts: pa.Array) -> list[str]:
-    """Of distinct values, those that differ from another only in case, width or a full stop, side by side."""
+    """Of distinct values, those that differ only in case, width, a full stop or a last `.0`, side by side."""
     plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), ".")
+    if (as_double := pc.ends_with(plain, ".0")).true_count:
+        plain = pc.if_else(as_double, pc.utf8_slice_codeunits(plain, 0, -2), plain)
     codes, _ = factorize(plain)
     is_alike = np.bincount(codes)[codes] > 1
     pairs = zip(plain.filter(is_alike).to_pylist(), texts.filter(is_alike).to_pylist(), strict=True)

@@ -11,10 +11,10 @@ from typing import Any
 
 from sparkmine.advice import option, setting
 from sparkmine.naming import fold
-from sparkmine.reading.values import is_number, is_time, mostly
+from sparkmine.reading.values import MISSING_WORDS, is_number, is_time, mostly
 
 ITEM_COLUMN = re.compile(r"(item|product|basket|transaction)(s|\(s\))?[ _]?\d*")
-FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+FLAGS = dict.fromkeys(["1", "1.0", "1,0", "true"], True) | dict.fromkeys(["0", "0.0", "0,0", "false"], False)
 
 _ID = r"[ _.-]?(id|no|nr|num|number|code|key)?\.?"
 _RECEIPT = rf"(receipt|invoice|order|bill|basket|transaction|trans|txn|ticket|cart|session){_ID}|t?id"
@@ -24,22 +24,31 @@ _ITEM = (
     rf"sku{_ID}|stock ?code|(item|product|article|goods){_ID}",
     r"(line ?)?(item|product|article)s?[ _]?(name|description|title)?|description",
 )
+_ITEMS = r"(item|product|article|sku)(s|\(s\)|[ _]?(list|ids))|basket"
 _QUANTITY = r"(line ?item )?(quantity|qty|units)"
 
 Cells = Sequence[str]
 
 
-def layout_advice(header: Cells | None, rows: Sequence[Cells], lists: Cells = ()) -> str:
-    """The end of a refusal: the options to add, if the rows show them, and then the other layouts."""
+def layout_advice(
+    header: Cells | None, rows: Sequence[Cells], lists: Cells = (), folders: Cells = (), is_text: bool = True
+) -> str:
+    """The end of a refusal: the options to add, if the rows show them, and then the other layouts.
+
+    `lists` are the columns whose type says that they hold several values. `folders` are not in the rows.
+    """
     columns = [list(cells) for cells in zip_longest(*rows, fillvalue="")]
+    headings = [*(header or ()), *[""] * (len(columns) - len(header or ()))]
     names = [*(header or ()), *map(str, range(len(header or ()) + 1, len(columns) + 1))]
     columns += [[""] * len(rows)] * (len(names) - len(columns))
-    guess = _baskets_of_cells(names, columns, header is not None) if rows else None
-    if lists:  # columns whose type says that they hold several values
-        named = [name for name in lists if re.fullmatch("|".join(_ITEM), fold(name.rpartition(".")[2]))]
-        guess = {"items_col": (named or lists)[0]} if named or len(lists) == 1 else None
-    elif rows and guess is None:
-        guess = _one_hot(names, columns) or _column_of_lists(names, columns) or _lines(names, columns)
+    guess = None
+    if lists:
+        guess = _list_of_items(lists)
+    elif rows and (first := _first_item_column(headings, columns)) is not None:
+        guess = _baskets_of_cells(headings, first, header is not None if is_text else None)
+    elif rows:
+        guess = _column_of_lists(names, columns) or _lines(names, columns, folders)
+        guess = guess or _one_hot(names, columns)
         guess = guess or (None if _has_runs(columns[0]) and _is_id(columns[0]) else {"layout": "table"})
         guess = guess and guess | ({"header": False} if header is None else {})
     return (
@@ -49,30 +58,51 @@ def layout_advice(header: Cells | None, rows: Sequence[Cells], lists: Cells = ()
     )
 
 
-def _baskets_of_cells(names: Cells, columns: list[list[str]], has_header: bool) -> dict[str, Any] | None:
-    """Such columns fill up from the left and share their values. Any before them are ids or counts."""
-    numbered = [bool(re.search(r"\d$|^$", name)) for name in names]
-    is_numbered = has_header and len(names) > 2 and all(numbered[-2:])
-    first = len(names) - 1
-    while first and (
-        _stem(names[first - 1]) == _stem(names[-1]) if is_numbered else _shares(columns, first - 1)
-    ):
-        first -= 1
-    if has_header and first and not any(names[first:]):  # one heading stands over all the items
+def names_a_receipt(name: str) -> bool:
+    return bool(re.fullmatch(_RECEIPT, fold(name)))
+
+
+def _list_of_items(paths: Cells) -> dict[str, Any] | None:
+    fields = {path: fold(path.rpartition(".")[2]) for path in paths}
+    named = [path for path in paths if re.fullmatch("|".join(_ITEM), fields[path])]
+    is_alone = len(paths) == 1 and not ("." in paths[0] and names_a_receipt(fields[paths[0]]))
+    return {"items_col": (named or paths)[0]} if named or is_alone else None
+
+
+def _first_item_column(headings: Cells, columns: list[list[str]]) -> int | None:
+    """Columns of items fill up from the left and share their values. Any before them are ids or counts."""
+    is_numbered = len(headings) > 2 and all(name[-1:].isdecimal() for name in headings[-2:])
+
+    def holds_items(index: int) -> bool:
+        if is_numbered:
+            return bool(headings[index]) and _stem(headings[index]) == _stem(headings[-1])
+        stands_over_all = headings[index] and not any(headings[index + 1 :])
+        return _shares(columns, index) or bool(stands_over_all and not _is_id(columns[index]))
+
+    first = len(columns) - 1
+    while first and holds_items(first - 1):
         first -= 1
     rows = list(zip(*columns[first:], strict=True))
     filled = [[cell for cell in row if cell] for row in rows]
     is_packed = all(list(row[: len(own)]) == own for row, own in zip(rows, filled, strict=True))
     is_ragged = len(set(map(len, filled))) > 1
     repeats = sum(len(set(own)) < len(own) for own in filled) > len(rows) / 2
-    is_named = bool(ITEM_COLUMN.fullmatch(fold(names[-1])))
-    if len(names) - first < 2 or not is_packed or repeats or not (is_ragged or is_named):
-        return None
+    is_named = bool(ITEM_COLUMN.fullmatch(fold(headings[-1])))
+    return (
+        first if len(columns) - first > 1 and is_packed and not repeats and (is_ragged or is_named) else None
+    )
+
+
+def _baskets_of_cells(headings: Cells, first: int, has_header: bool | None) -> dict[str, Any]:
+    """`has_header` is None where the columns' names are no row, as in a typed table."""
+    header = {} if has_header is None else {"header": has_header}
+    names, numbers = list(headings[:first]), list(range(1, first + 1))
     if not first:
-        return {"layout": "baskets", "header": has_header}
-    if has_header and all(names[:first]) and not any(map(str.isdecimal, names[:first])):
-        return {"ignore_col": list(names[:first])}
-    return {"ignore_col": list(range(1, first + 1)), "header": has_header}
+        return {"layout": "baskets"} | header
+    if not header or (all(names) and not any(map(str.isdecimal, names))):
+        return {"ignore_col": names}
+    # Under pandas's headings, 1 is the name of the second item's column.
+    return {"ignore_col": names if set(map(str, numbers)) & set(headings) else numbers} | header
 
 
 def _stem(name: str) -> str:
@@ -88,34 +118,45 @@ def _shares(columns: list[list[str]], index: int) -> bool:
 
 
 def _one_hot(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
-    others = [
-        name
-        for name, cells in zip(names, columns, strict=True)
-        if not {cell.lower() for cell in cells} <= {"", *FLAGS}
-    ]
-    if len(others) <= 2 <= len(names) - len(others):
-        return {"layout": "table"} | ({"ignore_col": keys} if (keys := list(filter(None, others))) else {})
-    return None
+    """A product's column may have a few counts or missing values among its marks, and is no id for that."""
+    others, products = [], []
+    for name, cells in zip(names, columns, strict=True):
+        marks = [cell.lower() for cell in cells if cell not in MISSING_WORDS]
+        is_marks = set(marks) <= {"", *FLAGS} or (
+            sum(not cell or cell in FLAGS for cell in marks) > len(marks) / 2
+            and all(is_number(cell) for cell in marks if cell and cell not in FLAGS)
+        )
+        products += cells * is_marks
+        others += [name] * (not is_marks)
+    if not len(others) <= 2 <= len(names) - len(others):
+        return None
+    missing = sorted(set(products) & set(MISSING_WORDS))
+    has_counts = any(cell.lower() not in FLAGS for cell in set(products) - {"", *missing})
+    more = {"one_hot": has_counts, "ignore_col": list(filter(None, others)), "na": missing}
+    return {"layout": "table"} | {name: value for name, value in more.items() if value}
 
 
 def _column_of_lists(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
     for name, cells in zip(names, columns, strict=True):
-        members = Counter(each.strip() for cell in set(cells) for each in re.split(r"[,;|]", cell))
+        members = Counter(each.strip() for cell in set(cells) for each in re.split(r"[,;|\n]", cell))
         in_brackets = mostly(re.compile(r"[\[{(].*[\]})]", re.DOTALL).fullmatch, cells)
-        is_listed = sum(bool(re.search(r"\D[,;|]", cell)) for cell in cells) > len(cells) / 2
+        is_listed = sum(bool(re.search(r"\D,|[;|\n]", cell)) for cell in cells) > len(cells) / 2
+        # Only a heading tells 101,102 from a number, or a list with blanks from a name.
+        is_headed = re.fullmatch(_ITEMS, fold(name)) and any(re.search(r"[,;|\s]", cell) for cell in cells)
         has_one_row_each = len(names) == 1 or not _has_runs(columns[0])
-        if in_brackets or (is_listed and has_one_row_each and max(members.values()) > 1):
+        if in_brackets or (has_one_row_each and (is_headed or (is_listed and max(members.values()) > 1))):
             return {"items_col": name}
     return None
 
 
-def _lines(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
+def _lines(names: Cells, columns: list[list[str]], folders: Cells) -> dict[str, Any] | None:
     def named(pattern: str) -> list[str]:
         return [name for name in names if re.fullmatch(pattern, fold(name))]
 
     receipts = [name for name in named(_RECEIPT) if not _is_unique(columns[names.index(name)])]
     days = [name for name, cells in zip(names, columns, strict=True) if mostly(is_time, cells)]
-    key = [*named(_PLACE)[:1], receipts[0]] if receipts else []
+    places = [name for name in (*names, *folders) if re.fullmatch(_PLACE, fold(name))]
+    key = [*places[:1], receipts[0]] if receipts else []
     if not key and named(_SHOPPER) and days:
         key = [named(_SHOPPER)[0], days[0]]
     if not key and _has_runs(columns[0]) and _is_id(columns[0]):

@@ -15,6 +15,7 @@ from sparkmine.reading.layouts.layout import in_use
 from sparkmine.reading.rows import Rows
 from sparkmine.reading.scanner import Scanner
 from sparkmine.reading.table import Table
+from sparkmine.texts import as_code
 
 COLUMNS = {"taxonomy": ("item", "parent"), "item_names": ("item", "name")}
 
@@ -22,13 +23,13 @@ COLUMNS = {"taxonomy": ("item", "parent"), "item_names": ("item", "name")}
 class Lookup(NamedTuple):
     pairs: pa.Table  # in the columns that `COLUMNS` gives, with no nulls
     heading: tuple[str, ...] = ()  # a text file's header, if it may really be the first pair
+    if_headless: str = ""  # the error, where such a header cannot be put back as a pair
 
     def for_items(self, items: pa.Array) -> pa.Table:
         """The pairs. A header that starts with one of these items was no header."""
-        if self.heading and self.heading[0] in {
-            *items.cast(pa.string()).to_pylist(),
-            *self.pairs[1].to_pylist(),
-        }:
+        if self.heading and self.heading[0] in {*as_code(items).to_pylist(), *self.pairs[1].to_pylist()}:
+            if self.if_headless:
+                raise InputError(self.if_headless)
             first = pa.table([[cell] for cell in self.heading], schema=self.pairs.schema)
             return pa.concat_tables([first, self.pairs])
         return self.pairs
@@ -45,6 +46,7 @@ def read_lookup(name: str, table: Table, engine: Engine, given: Sequence[str]) -
     heading: tuple[str, ...] = ()
     if given:
         columns = list(map(table.find, given))
+        heading = tuple(columns) if table.numbered and table.options.header is not False else ()
     elif all(matches(each, columns) for each in COLUMNS[name]):
         columns = list(map(table.find, COLUMNS[name]))
     elif len(columns) == 2:
@@ -57,7 +59,9 @@ def read_lookup(name: str, table: Table, engine: Engine, given: Sequence[str]) -
             if name == "taxonomy"
             else "the code's and the name's"
         )
-        example = setting(**{f"{name}_cols": columns[:2] if name == "item_names" else columns})
+        has_header = not (table.numbered and any(each in table.sample(each) for each in columns))
+        known = columns if has_header else _numbers_of(columns, table)
+        example = setting(**{f"{name}_cols": known[:2] if name == "item_names" else known})
         raise InputError(
             f"{table.name} has the columns {listed(columns)}: name {which} with {option(f'{name}_cols')},"
             f" as in {example}"
@@ -67,8 +71,14 @@ def read_lookup(name: str, table: Table, engine: Engine, given: Sequence[str]) -
     empty = pa.schema((each, table.schema[each]) for each in columns).empty_table()
     rows = pa.concat_tables(parts or [empty])
     if name == "taxonomy" and given:
-        return Lookup(_edges_of_levels(rows.rename_columns(list(given))))
+        advice = heading and setting(taxonomy_cols=_numbers_of(columns, table))
+        error = f"{table.name} has no header, since {columns[0]!r} is an item: name its columns as {advice}"
+        return Lookup(_edges_of_levels(rows.rename_columns(list(given))), heading, error)
     return Lookup(rows.rename_columns(COLUMNS[name]).drop_null(), heading)
+
+
+def _numbers_of(columns: Sequence[str], table: Table) -> list[int]:
+    return [matches(name, table.numbered)[0] + 1 for name in columns]
 
 
 def _tables(columns: Sequence[str], batches: Iterator[Rows]) -> Addressed:
@@ -81,10 +91,8 @@ def _edges_of_levels(rows: pa.Table) -> pa.Table:
 
     An aisle's name may be used in several departments. It then has no parent, and its items have both.
     """
-    levels = [rows[0].cast(pa.string())]
-    levels += [
-        pc.binary_join_element_wise(name, rows[name].cast(pa.string()), "=") for name in rows.column_names[1:]
-    ]
+    levels = [as_code(rows[0])]
+    levels += [pc.binary_join_element_wise(name, as_code(rows[name]), "=") for name in rows.column_names[1:]]
     edges = []
     for top, parents in enumerate(levels[1:], 1):
         is_linked = pa.array([False] * len(rows), pa.bool_())  # whether a row already reaches this level

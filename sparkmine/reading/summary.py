@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparkmine.advice import option, setting
+from sparkmine.advice import counted, option, setting
 from sparkmine.errors import InputError
 from sparkmine.passes.encode import Tally
 from sparkmine.reading.baskets import Baskets
@@ -33,6 +33,12 @@ def account_of(baskets: Baskets, tally: Tally) -> dict[str, Any]:
         raise InputError(
             f"{counts['bad_row']:,} of {read:,} rows are bad, which is too many to skip: {example}"
         )
+    for name, lines in _by_column(counts, "unpriced").items():
+        if lines > read / 3:
+            raise InputError(
+                f"{lines:,} of {read:,} lines have no {name}, which is too many for revenue:"
+                " if it is an order's total, name a column that each line has"
+            )
     account = {
         "paths": list(origin.paths),
         "files": origin.layout.table.files,
@@ -79,8 +85,8 @@ def spelling_warnings(items: pa.Array) -> list[str]:
     first, second, *rest = alike
     more = f", as do {len(rest):,} more" if rest else ""
     return [
-        f"the items {first!r} and {second!r} differ only in letter case, width or a full stop{more}:"
-        " they are counted apart, so if they are one product, give it one spelling"
+        f"the items {first!r} and {second!r} differ only in letter case, width, a full stop or a last"
+        f" .0{more}: they are counted apart, so if they are one product, give it one spelling"
     ]
 
 
@@ -94,6 +100,8 @@ def _about_lines(layout: LinesLayout, tally: Tally) -> Iterator[str]:
         )
     for name, baskets in _by_column(counts, "several").items():
         yield f"{baskets:,} baskets have several values of {name}, and keep the least"
+    for name, unpriced in _by_column(counts, "unpriced").items():
+        yield f"{counted(unpriced, 'line')} with no {name} stayed in the baskets, and added no revenue"
     for name, blanks in _by_column(counts, "blank").items():
         if blanks > lines / 3:
             remedy = setting(fill_down=[name])

@@ -18,6 +18,7 @@ from sparkmine.kernels.columns import text_buffers
 from sparkmine.kernels.sets import Array
 
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "Null", "\\N", "NaN", "nan", "None", "?")
+BRACKETS = r"(?s)^(?:frozenset|set|array|c)?[\[{(].*[\]})]$"  # around a list that a program has written
 TIME = pa.timestamp("us")  # as a clock shows it, with no zone
 
 _PADDING = " \t\r\n\v\f\0"
@@ -34,6 +35,7 @@ _MOMENT = re.compile(
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CURRENCY = re.compile(r"[$€£¥₹] ?| ?[$€£¥₹]")
+_NO_CENTS = re.compile(r"(\d[.,])[-\u2013\u2014]+$")  # 5,- is five in much of Europe, and not minus five
 _TIME_OF_DAY = re.compile(r"\d\d?:[0-5]\d(:[0-5]\d(\.\d+)?)? ?([AP]M)?", re.IGNORECASE)
 _DAY_NUMBER = re.compile(r"[2-7]\d{4}([.,]\d+)?")  # a spreadsheet's, from 1954 to 2119
 _DAY_ZERO = datetime(1899, 12, 30)
@@ -216,7 +218,7 @@ def _on_the_clock(iso: str, time_zone: Callable[[], str]) -> datetime:
 def _number_readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes sense of it."""
     text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
-    text = _CURRENCY.sub("", text, count=1)
+    text = _NO_CENTS.sub(r"\g<1>0", _CURRENCY.sub("", text, count=1))
     negative = _NEGATIVE.fullmatch(text)
     digits = next(filter(None, negative.groups())) if negative else text.removeprefix("+")
     readings = {}

@@ -205,6 +205,78 @@ FILES = {
         ),
         f"{BY_LINE} --quantity-col qty --where 'id < 9'",
     ),
+    "one heading over the items": ("a.csv", text("TID,Items", [[n, *each] for n, each in NUMBERED]), ""),
+    "a heading over the ids alone": ("a.csv", text("TID", [[f"T{n}", *each] for n, each in NUMBERED]), ""),
+    "one-hot with a missing value": (
+        "a.csv",
+        text([ITEMS], "1,1,1,NA,0", map(marks, BASKETS[1:])),
+        "",
+    ),
+    "the same with its word given": (
+        "a.csv",
+        text([ITEMS], [marks(BASKETS[0], "NA")], map(marks, BASKETS[1:])),
+        "--layout table --na NA",
+    ),
+    "one-hot with a count": ("a.csv", text([ITEMS], "2,1,1,0,0", map(marks, BASKETS[1:])), ""),
+    "one-hot under numbers": ("a.csv", text([[1, 2, 3, 4, 5]], map(marks, BASKETS)), ""),
+    "one-hot with blanks, and so numbers": ("a.txt", text(map(marks, BASKETS), sep=" "), ""),
+    "one-hot with decimal commas": (
+        "a.csv",
+        text([ITEMS], [[f"{mark},0" for mark in marks(each)] for each in BASKETS], sep=";"),
+        "--one-hot",
+    ),
+    "names as marks": (
+        "a.csv",
+        text([ITEMS], [[item * (item in each) for item in ITEMS] for each in BASKETS]),
+        "",
+    ),
+    "a JSON array in an object, on one line": ("a.json", json.dumps({"orders": ORDERS}), ""),
+    "the same with its field named": ("a.json", json.dumps({"lines": ORDERS}), "--items-col lines.sku"),
+    "a column of lists of numbers": (
+        "a.csv",
+        text("order,items", [(n, f'"{",".join(each)}"') for n, each in enumerate(NUMBERS)]),
+        "",
+    ),
+    "bars between numbers": (
+        "a.csv",
+        text("order,x", [(n, "|".join(each)) for n, each in enumerate(NUMBERS)]),
+        "",
+    ),
+    "line breaks in a cell": (
+        "a.xlsx",
+        workbook(S=[["id", "x"], *((n, "\n".join(each)) for n, each in NUMBERED)]),
+        "",
+    ),
+    "a Python list a line": ("a.txt", text(list(map(str, BASKETS))), ""),
+    "a Postgres array a line": ("a.csv", text("bought", [f"{{{','.join(each)}}}" for each in BASKETS]), ""),
+    "a pandas index before words": (
+        "a.csv",
+        text(",0,1,2", [[n, *padded(each)] for n, each in NUMBERED]),
+        "",
+    ),
+    "a pandas index before numbers": (
+        "a.csv",
+        text(",0,1,2", [[n, *padded(each)] for n, each in enumerate(NUMBERS)]),
+        "",
+    ),
+    "an id and a colon": ("a.txt", text([f"{n}: {', '.join(each)}" for n, each in NUMBERED]), ""),
+    "a running number before numbers": ("a.csv", text([[n, *each] for n, each in enumerate(NUMBERS, 1)]), ""),
+    "a key before ragged rows": ("a.csv", text([[f"T{n * 7}", *each] for n, each in NUMBERED]), ""),
+    "a date before ragged rows": (
+        "a.csv",
+        text([[f"2026-01-0{1 + n // 5}", *each] for n, each in NUMBERED]),
+        "",
+    ),
+    "an item a cell in Parquet, with no id": (
+        "a.parquet",
+        parquet(**{str(k): [padded(each, None)[k] for each in BASKETS] for k in range(3)}),
+        "",
+    ),
+    "a line with no amount": (
+        "a.csv",
+        text("id,item,sum", [(*LINES[0], "")], [(*each, 2) for each in LINES[1:]]),
+        f"{BY_LINE} --amount-col sum",
+    ),
     "UTF-16": ("a.csv", text(BASKETS).encode("utf-16"), ""),
 }
 

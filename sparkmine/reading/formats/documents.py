@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import time
 from typing import Any
 
@@ -13,6 +13,7 @@ from sparkmine.errors import InputError
 from sparkmine.naming import listed, matches
 from sparkmine.reading.files import File
 from sparkmine.reading.formats.text.window import wrong_encoding
+from sparkmine.reading.guessing import names_a_receipt
 
 MOST_BYTES = 2**29
 
@@ -21,8 +22,8 @@ _ARFF_ATTRIBUTE = re.compile(rf"@attribute\s+({_ARFF_QUOTED}|[^\s{{]+)\s*(.*)", 
 _ARFF_VALUE = re.compile(rf"{_ARFF_QUOTED}|[^\s,{{}}%]+|%.*|[{{}}]")
 
 
-def json_as_lines(file: File, is_one_document: bool) -> File:
-    """An array becomes its members. So does an object with one array of objects, as web services give."""
+def json_as_lines(file: File, is_one_document: bool, wanted: Sequence[str]) -> File:
+    """An array becomes its members. So does the array in a wrapper."""
     if not is_one_document:
         return _holding(file, _content(file))
     try:
@@ -30,13 +31,29 @@ def json_as_lines(file: File, is_one_document: bool) -> File:
     except ValueError as error:
         raise InputError(f"{file.name} is neither JSON nor JSON Lines: {error}") from None
     if isinstance(document, dict):
-        arrays = [each for each in document.values() if isinstance(each, list) and each]
-        is_wrapper = len(arrays) == 1 and isinstance(arrays[0][0], dict | list)
-        document = arrays[0] if is_wrapper else [document]
+        document = unwrapped(document, wanted) or [document]
     return _holding(file, "".join(json.dumps(row) + "\n" for row in document).encode())
 
 
-def workbook_as_csv(file: File, sheet: str | None) -> File:
+def unwrapped(document: dict[str, Any], wanted: Sequence[str]) -> list[Any] | None:
+    """The rows, if an object only wraps one array of them, as web services do.
+
+    One order with its lines has that shape too. The `wanted` columns tell them apart, or else an order's id.
+    """
+    arrays = [each for each in document.values() if isinstance(each, list) and each]
+    if len(arrays) != 1 or not isinstance(first := arrays[0][0], dict | list):
+        return None
+    if isinstance(first, list):
+        return arrays[0]
+    roots = [name.partition(".")[0] for name in wanted]
+    if not roots:
+        return None if any(map(names_a_receipt, document)) else arrays[0]
+    outer, inner = (sum(bool(matches(root, list(each))) for root in roots) for each in (document, first))
+    return None if outer > inner else arrays[0]
+
+
+def workbook_as_csv(file: File, sheet: str | None, decimal: str) -> File:
+    """Numbers are written with the `decimal` mark with which cells of text will be read."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -53,7 +70,7 @@ def workbook_as_csv(file: File, sheet: str | None) -> File:
         choices = " or ".join(setting(sheet=name) for name in filled)
         raise InputError(f"{file.name} has several sheets of data: say which with {choices}")
     rows = sheets[filled[0]].to_python(skip_empty_area=False) if filled else []
-    return _as_csv(file, (map(_cell_as_text, row) for row in rows))
+    return _as_csv(file, ([_cell_as_text(cell, decimal) for cell in row] for row in rows))
 
 
 def arff_as_csv(file: File, encoding: str) -> File:
@@ -100,9 +117,10 @@ def _arff_value(word: str) -> str:
     return "" if word == "?" else word
 
 
-def _cell_as_text(cell: Any) -> str:
+def _cell_as_text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"  # as many digits as Excel shows
+        digits = str(int(cell)) if cell.is_integer() else f"{cell:.15g}"  # as many as Excel shows
+        return digits.replace(".", decimal)
     return cell.isoformat("seconds") if isinstance(cell, time) else str(cell)
 
 

@@ -20,7 +20,7 @@ from sparkmine.kernels.sets import Array
 from sparkmine.naming import fold
 from sparkmine.reading import arrow_types
 from sparkmine.reading.arrow_types import Schema
-from sparkmine.reading.formats.documents import json_as_lines
+from sparkmine.reading.formats.documents import json_as_lines, unwrapped
 from sparkmine.reading.formats.source import Source
 from sparkmine.reading.formats.text.head import Head, read_heads
 from sparkmine.reading.formats.text.window import Window
@@ -39,10 +39,11 @@ class JsonTable(Table):
         if self.options.encoding != "utf-8":
             raise InputError(f"{self.name}: JSON must be UTF-8, so {option('encoding')} does not apply")
         heads = read_heads(source.store, source.files, "utf-8")
-        if any(map(_is_one_document, heads)):
-            files = [source.store.fetch(head.file) for head in heads]
-            pairs = zip(files, map(_is_one_document, heads), strict=True)
-            heads = read_heads(source.store, [json_as_lines(*pair) for pair in pairs], "utf-8")
+        wanted = self.options.named_columns
+        are_documents = [_is_one_document(head, wanted) for head in heads]
+        if any(are_documents):
+            pairs = zip((source.store.fetch(head.file) for head in heads), are_documents, strict=True)
+            heads = read_heads(source.store, [json_as_lines(*pair, wanted) for pair in pairs], "utf-8")
         self._files = [head.file for head in heads]
         rows = [row for head in heads for row in _parsed(head)]
         self._has_arrays = all(isinstance(row, list) for row in rows)
@@ -50,7 +51,7 @@ class JsonTable(Table):
             rows = [{"items": row} for row in rows or [[]]]
         self._rows = [row for row in rows if isinstance(row, dict)]
         measures = (self.options.quantity_col, self.options.price_col, self.options.amount_col)
-        identifiers = {*map(fold, self.options.named_columns), "items"} - {fold(m) for m in measures if m}
+        identifiers = {*map(fold, wanted), "items"} - {fold(m) for m in measures if m}
         self._stored = pa.schema(list(_struct(self._rows, identifiers)))
         self.schema, self.hidden = columns_of(self._stored, self.name)
         self.entries = sum(file.unpacked_size for file in self._files) // 32
@@ -142,7 +143,7 @@ def _parsed(head: Head) -> list[Any]:
     return rows
 
 
-def _is_one_document(head: Head) -> bool:
+def _is_one_document(head: Head, wanted: Sequence[str]) -> bool:
     lines = [line.strip() for line in head.lines if line.strip()]
     if not lines:  # the first line is longer than any head
         return True
@@ -151,6 +152,8 @@ def _is_one_document(head: Head) -> bool:
         return lines[0].startswith((b"[", b"{")) and (
             len(lines) == 1 or _loads(lines[1]) is None or len(lines[0]) == 1
         )
+    if len(lines) == 1 and isinstance(first, dict):
+        return unwrapped(first, wanted) is not None
     return (
         len(lines) == 1 and isinstance(first, list) and any(isinstance(each, dict | list) for each in first)
     )

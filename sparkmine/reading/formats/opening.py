@@ -50,19 +50,20 @@ def _open_columnar(name: str, source: Source) -> Table:
 
 
 def _open_workbook(source: Source) -> Table:
-    sheet = source.options.sheet
-    return _open_converted(source, lambda file: documents.workbook_as_csv(file, sheet))
+    decimal = source.options.decimal or "."
+    convert = partial(documents.workbook_as_csv, sheet=source.options.sheet, decimal=decimal)
+    return _open_converted(source, convert, decimal)
 
 
 def _open_arff(source: Source) -> Table:
     options = replace(source.options, layout=source.options.layout or "table", header=True)
     convert = partial(documents.arff_as_csv, encoding=options.encoding)
-    return _open_converted(source._replace(options=options), convert)
+    return _open_converted(source._replace(options=options), convert, ".")
 
 
-def _open_converted(source: Source, convert: Callable[[File], File]) -> Table:
+def _open_converted(source: Source, convert: Callable[[File], File], decimal: str) -> Table:
     files = [convert(source.store.fetch(file)) for file in source.files]
-    options = replace(source.options, sep=",", encoding="utf-8", decimal=source.options.decimal or ".")
+    options = replace(source.options, sep=",", encoding="utf-8", decimal=decimal)
     return TextTable(source._replace(files=files, options=options))
 
 

@@ -23,6 +23,7 @@ from sparkmine.reading.layouts.bins import FEW_VALUES, edges_of, is_numeric_colu
 from sparkmine.reading.layouts.layout import Layout, in_use
 from sparkmine.reading.rows import Rows
 from sparkmine.reading.scanner import Scanner
+from sparkmine.texts import as_code
 
 Style = Literal["attributes", "one-hot", "cells"]
 
@@ -76,8 +77,11 @@ class TableLayout(Layout):
         options = self.options
         if options.one_hot is False or options.bins:
             return "attributes"
-        samples = {name: [cell.lower() for cell in self.table.sample(name)] for name in self._columns}
-        others = [name for name, cells in samples.items() if not set(cells) <= {"", *FLAGS, *options.na}]
+        samples = {
+            name: [cell.lower() * (cell not in options.na) for cell in self.table.sample(name)]
+            for name in self._columns
+        }
+        others = [name for name, cells in samples.items() if not set(cells) <= {"", *FLAGS}]
         if options.one_hot:
             keys = [name for name in others if _is_key(samples[name])]
         else:
@@ -136,7 +140,7 @@ class _ItemMaker:
         if self.style == "one-hot":
             return Column(pa.array([None, name], pa.string()), self._marks(rows, name).view(np.uint8))
         column = (column if column.codes is not None else column.distinct()).apply(
-            lambda v: v.cast(self.item_type)
+            lambda cells: as_code(cells) if pa.types.is_string(self.item_type) else cells
         )
         note_missing_words(rows, column.values)
         if self.style == "cells":

@@ -118,5 +118,5 @@ def _advice(table: Table) -> str:
     lists = [name for name, kind in table.schema.items() if is_list_of_items(kind)]
     names = [name for name, kind in table.schema.items() if is_atomic(kind) and name not in table.hidden]
     if lists or len(names) > 100:  # each column's sample may be a job
-        return layout_advice(names, [], lists)
-    return layout_advice(names, list(zip(*map(table.sample, names), strict=False)))
+        return layout_advice(names, [], lists, is_text=False)
+    return layout_advice(names, list(zip(*map(table.sample, names), strict=False)), is_text=False)

@@ -75,7 +75,9 @@ def ranges_of(rows: Rows, name: str, edges: Sequence[float]) -> Column:
 def _as_doubles(rows: Rows, name: str) -> Array:
     """With NaN for no value."""
     column = rows.parsed(name, "number", str)
-    numbers = column.values.cast(pa.string()) if pa.types.is_decimal(column.values.type) else column.values
+    # By way of their digits, or 0.7 would fall just below the edge 0.7.
+    is_inexact = pa.types.is_decimal(column.values.type) or column.values.type == pa.float32()
+    numbers = column.values.cast(pa.string()) if is_inexact else column.values
     return column.by_row(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 

@@ -18,9 +18,10 @@ from sparkmine.reading import values
 from sparkmine.reading.cleaning import Cleaner
 from sparkmine.reading.options import SEPARATOR_WORDS, SEPARATORS, WHITESPACE
 from sparkmine.reading.rows import Rows
+from sparkmine.reading.values import BRACKETS
 
-BRACKETS = r"(?s)^(?:frozenset|set|array|c)?[\[{(].*[\]})]$"
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_OBJECT = rf"\{{\s*(?:{_QUOTED})\s*:"
 _CLOSING = {"[": "]", "{": "}", "(": ")"}
 
 
@@ -33,13 +34,20 @@ class CellSplitter(NamedTuple):
         cells = list(filter(None, sample))
         lists = [re.sub(_QUOTED, "0", _inside(cell)) for cell in cells if re.match(BRACKETS, cell)]
         in_brackets = len(lists) > len(cells) / 2
-        return cls(sep or _find_sep(lists if in_brackets else cells, place), in_brackets)
+        # NumPy and JSON break a long list into lines, whatever parts its members.
+        shown = [each.replace("\n", " ") for each in lists] if in_brackets else cells
+        return cls(sep or _find_sep(shown, place), in_brackets)
 
     def check(self, rows: Rows, name: str) -> None:
         column = rows.columns[name]
         if self.in_brackets:
             is_odd = as_mask(pc.invert(pc.match_substring_regex(column.values, BRACKETS)))
             rows.refuse(column.by_row(is_odd), lambda _: f"{name} is not a list in brackets like the others")
+            rows.refuse(
+                column.by_row(as_mask(pc.match_substring_regex(column.values, _OBJECT))),
+                lambda _: f"{name} holds objects, not a list of items",
+                f"save the rows as JSON, and name a field, as in {setting(items_col=f'{name}.sku')}",
+            )
 
     def split(self, column: Column, cleaner: Cleaner) -> tuple[Array, Column]:
         """The offsets of each row's items, and those. Each distinct cell is split once."""
@@ -48,6 +56,8 @@ class CellSplitter(NamedTuple):
             lists = pa.array(map(self._members, cells.to_pylist()), pa.list_(pa.string()))
         elif self.sep == WHITESPACE:
             lists = pc.utf8_split_whitespace(cells)
+        elif pc.match_substring_regex(cells, rf'(^|{re.escape(self.sep)}) *"').true_count:
+            lists = pa.array(map(self._with_quotes, cells.to_pylist()), pa.list_(pa.string()))
         else:
             lists = pc.split_pattern(cells, self.sep)
         items = Column(lists.flatten()).distinct().apply(lambda each: values.clean_all(each)[0])
@@ -56,6 +66,12 @@ class CellSplitter(NamedTuple):
         starts, lengths = column.by_row(bounds[:-1]), column.by_row(np.diff(bounds))
         items = items.take(np.flatnonzero(is_item)[spans_of(starts, lengths)])
         return offsets_of(lengths), items.apply(cleaner.without_missing)
+
+    def _with_quotes(self, cell: str) -> list[str]:
+        """As in a line of CSV, an item in quotes may hold the separator."""
+        sep = re.escape(self.sep)
+        found = re.findall(rf'(?s)(?: *"((?:[^"]|"")*)" *|(.*?))(?:{sep}|\Z)', cell)
+        return [quoted.replace('""', '"') or plain for quoted, plain in found]
 
     def _members(self, cell: str) -> list[str]:
         """A list inside the list gives its members too."""
@@ -94,7 +110,7 @@ def _unquoted(word: str) -> str:
 
 
 def _find_sep(cells: Sequence[str], place: str) -> str:
-    counts = {sep: sum(sep in cell for cell in cells) for sep in SEPARATORS}
+    counts = {sep: sum(sep in cell for cell in cells) for sep in (*SEPARATORS, "\n")}
     likely = [sep for sep, count in counts.items() if count > max(counts.values()) / 2]
     if not likely and any(WHITESPACE in cell for cell in cells):
         is_numeric = all(re.fullmatch(r"[\d\s]*", cell) for cell in cells)

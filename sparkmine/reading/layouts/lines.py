@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sparkmine.advice import setting
 from sparkmine.engines.contract import Addressed, Messages
 from sparkmine.errors import InputError
+from sparkmine.kernels.codes import as_mask
 from sparkmine.kernels.columns import Column
 from sparkmine.kernels.netting import count_pairs
 from sparkmine.kernels.sets import Array
@@ -17,11 +18,11 @@ from sparkmine.passes.batches import in_money_units, reach_of
 from sparkmine.passes.lines import Join, Runs
 from sparkmine.reading.cleaning import Cleaner, note_alike_keys, note_missing_words
 from sparkmine.reading.layouts.baskets import entries_of, items_in
-from sparkmine.reading.layouts.cells import BRACKETS, CellSplitter
+from sparkmine.reading.layouts.cells import CellSplitter
 from sparkmine.reading.layouts.layout import Layout, in_use
 from sparkmine.reading.rows import Drop, Rows
 from sparkmine.reading.scanner import Scanner
-from sparkmine.reading.values import is_numeric
+from sparkmine.reading.values import BRACKETS, is_numeric
 
 _NONE = np.empty(0, np.int8)
 _GLANCE = 100  # distinct items
@@ -105,8 +106,9 @@ class _Packer:
                 note_alike_keys(rows, name)
             rows.drop_blank(self.item, Drop.NO_ITEM)
             self._check_items(rows)
-            numbers = [
-                _numbers(rows, name) if name else None for name in (self.quantity, self.price, self.amount)
+            numbers = [_numbers(rows, self.quantity) if self.quantity else None]
+            numbers += [
+                _numbers(rows, name, is_money=True) if name else None for name in (self.price, self.amount)
             ]
             live = rows.in_use()
             if rows.size and (live is None or len(live)):
@@ -150,16 +152,20 @@ class _Packer:
                 )
 
 
-def _numbers(rows: Rows, name: str) -> Array:
-    """A number for each row, in the narrowest type. A row that has none is a bad one."""
+def _numbers(rows: Rows, name: str, is_money: bool = False) -> Array:
+    """Each row's number, in the narrowest type. A row with no quantity is bad; one with no money is not."""
     column = rows.parsed(name, "number", str)
     values = column.values
     if not pa.types.is_integer(values.type):
         values = values.cast(pa.string()) if pa.types.is_decimal(values.type) else values
         values = values.cast(pa.float64())
         if (is_infinite := pc.is_inf(values)).true_count:
+            rows.refuse(column.by_row(as_mask(is_infinite)), lambda _: f"{name} is infinite")
             values = pc.if_else(is_infinite, None, values)
-    if values.null_count:
+    if values.null_count and is_money:
+        is_blank = Column(values, column.codes).is_null() & (rows.dropped == 0)
+        rows.account.counts[f"unpriced:{name}"] += int(is_blank.sum())
+    elif values.null_count:
         rows.refuse(Column(values, column.codes).is_null(), lambda _: f"{name} is empty")
     return column.by_row(_narrowest(values.fill_null(0).to_numpy()))
 

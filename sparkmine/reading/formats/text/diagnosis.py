@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from sparkmine.advice import setting
 from sparkmine.errors import InputError
 from sparkmine.naming import fold, listed
 from sparkmine.reading.formats.text.grid import Grid, Row, find_header
 from sparkmine.reading.formats.text.head import Head
-from sparkmine.reading.guessing import ITEM_COLUMN, layout_advice
+from sparkmine.reading.guessing import FLAGS, ITEM_COLUMN, layout_advice
 from sparkmine.reading.options import WHITESPACE, InputOptions
-from sparkmine.reading.values import MISSING_WORDS, is_number, is_time
+from sparkmine.reading.values import BRACKETS, MISSING_WORDS, is_number, is_time
+
+_ENOUGH_ROWS = 8  # to tell a column of ids from first items that happen to differ
+_ID = re.compile(r"[\w#/.-]*\d[\w/.-]*")
 
 
 def check_baskets(head: Head, grid: Grid, options: InputOptions) -> None:
@@ -19,6 +22,8 @@ def check_baskets(head: Head, grid: Grid, options: InputOptions) -> None:
     rows = grid.rows
     if not rows:
         return
+    if advice := _advice_for_whole_lines(head):
+        raise InputError(f"{head.name} {advice}; if not, use {setting(layout='baskets')}")
     padding = {word for row in rows for word in row[-1:] if word in MISSING_WORDS and row.count(word) > 1}
     if words := sorted(padding - set(options.na)):
         raise InputError(
@@ -31,18 +36,57 @@ def check_baskets(head: Head, grid: Grid, options: InputOptions) -> None:
     if options.header is None and looks_tabular(grid):
         start = find_header(grid, set())[0] if grid.regularity() > 0.6 else 0
         has_header = _is_header(grid.rows, start) and not _holds_baskets(grid.rows[start])
-        advice = layout_advice(rows[start] if has_header else None, grid.rows[start + has_header :])
+        header, body = rows[start] if has_header else None, grid.rows[start + has_header :]
+        advice = layout_advice(header, body, folders=list(head.file.folders))
         raise InputError(f"{head.name} looks like a table that starts with {listed(rows[start])}: {advice}")
-    if options.header is None and (title_rows(grid) or _is_out_of_place(grid.rows)):
+    if options.header is None and (title_rows(grid) or _is_out_of_place(grid.rows) or _heads_its_marks(rows)):
         raise InputError(
             f"{head.name} starts with what looks like a title ({listed(rows[0])}):"
             f" add {setting(header=True)}; if it is a basket, use {setting(header=False)}"
         )
-    if options.header and _has_row_numbers(grid.rows[max(1, title_rows(grid)) :]):
+    has_ids = (
+        _has_row_numbers(grid.rows[max(1, title_rows(grid)) :]) if options.header else _has_ids(grid.rows)
+    )
+    if has_ids:
         raise InputError(
-            f"the first column of {head.name} looks like a count or an id, not an item: add"
+            f"the first column of {head.name} looks like a count, a date or an id, not an item: add"
             f" {setting(ignore_col=[1])}; if it is an item, use {setting(layout='baskets')}"
         )
+
+
+def _advice_for_whole_lines(head: Head) -> str:
+    """Some lines have a form of their own, which no one separator takes apart."""
+    lines = [text for line in head.lines[:100] if (text := line.decode(errors="replace").strip())]
+    has_heading = len(lines) > 1 and bool(re.fullmatch(r"[\w ]+", lines[0]))
+    if all(re.fullmatch(BRACKETS, line) for line in lines[has_heading:]):
+        column = {"items_col": lines[0]} if has_heading else {"header": False, "items_col": "1"}
+        return f"seems to have a list in brackets on each line: add {setting(sep='tab', **column)}"
+    labels = [line.partition(":")[0].strip() for line in lines if line.count(":") == 1]
+    if len(set(labels)) == len(lines) > 2 and all(map(_ID.fullmatch, labels)):
+        flags = setting(sep=":", header=False, items_col="2")
+        return f"seems to have an id and a colon before each basket: add {flags}"
+    return ""
+
+
+def _heads_its_marks(rows: list[Row]) -> bool:
+    """Whether each column has only its first cell or a blank, as when a product's name is its mark."""
+    return any("" in row[:-1] and row[-1] for row in rows) and all(
+        len(row) == len(rows[0])
+        and all(name and cell in ("", name) for cell, name in zip(row, rows[0], strict=True))
+        for row in rows
+    )
+
+
+def _has_ids(rows: list[Row]) -> bool:
+    """With no header to go by: whether rows start with dates, with a running number, or with keys."""
+    firsts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:] if cell]
+    if len(rows) < _ENOUGH_ROWS or len(set(others)) > len(others) / 2 or not others:
+        return False
+    if all(map(is_time, firsts)) and not any(map(is_time, others)):
+        return True
+    if all(map(str.isdecimal, firsts)) and all(int(b) == int(a) + 1 for a, b in pairwise(firsts)):
+        return True
+    return all(map(_ID.fullmatch, firsts)) and len(set(firsts) - set(others)) == len(firsts)
 
 
 def _is_out_of_place(rows: list[Row]) -> bool:
@@ -87,6 +131,8 @@ def looks_tabular(grid: Grid) -> bool:
         return True
     if width == 1 and sum(map(_holds_baskets, rows)) > len(rows) / 2:
         return True  # whole baskets in quotes
+    if width > 2 and _are_marks(rows[1:], len(rows[0])):
+        return True
     start = find_header(grid, set())[0]
     is_grid = (
         width > 1 and grid.regularity(start) >= 0.8 and len(rows[start]) in (width - 1, width, width + 1)
@@ -100,9 +146,19 @@ def looks_tabular(grid: Grid) -> bool:
 def _is_header(rows: list[Row], index: int) -> bool:
     names = [cell for cell in rows[index] if cell]
     is_numbering = len(names) > 2 and names == [str(number) for number in range(len(names))]  # pandas's
-    if is_numbering and not all(is_number(cell) for row in rows[:20] for cell in row if cell):
+    is_padded = all(len(row) == len(rows[index]) for row in rows) and any("" in row for row in rows)
+    if is_numbering and (is_padded or not all(is_number(cell) for row in rows[:20] for cell in row if cell)):
         return True
+    if len(names) > 2 and _are_marks(rows[index + 1 :], len(rows[index])):
+        return not _are_marks([names], len(names))
     return len(rows) > index + 1 and not all(map(_is_figure, names)) and _stands_alone(rows, index)
+
+
+def _are_marks(rows: list[Row], width: int) -> bool:
+    """Whether these are rows of a one-hot table."""
+    return len(rows) > 0 and all(
+        len(row) == width and {cell.lower() for cell in row} <= FLAGS.keys() for row in rows
+    )
 
 
 def _stands_alone(rows: list[Row], index: int) -> bool:

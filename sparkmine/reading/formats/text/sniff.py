@@ -55,10 +55,13 @@ def sniff_table(head: Head, options: InputOptions, wanted: Sequence[str]) -> Sni
     grids = [grid_of(head, mark, first) for mark in ([sep] if sep else _possible_seps(head))]
     names = set() if options.header is False else set(map(fold, wanted))
 
-    def merit(grid: Grid) -> tuple[int, bool, float, int]:
+    def merit(grid: Grid) -> tuple[int, bool, float, bool, int]:
         start, found = find_header(grid, names)
         is_split = grid.sep != WHITESPACE and bool(grid.rows) and len(grid.rows[start]) > 1
-        return found, is_split, round(grid.regularity(start), 1), grid.width
+        # Decimal commas make a regular grid too, whose first row holds the real separator.
+        rarer = SEPARATORS[: SEPARATORS.index(grid.sep)] if is_split and grid.sep in SEPARATORS else ()
+        is_clean = not any(mark in cell for mark in rarer for cell in grid.rows[start])
+        return found, is_split, round(grid.regularity(start), 1), is_clean, grid.width
 
     grid = max(grids, key=merit)
     if not grid.rows:
