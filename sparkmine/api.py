@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from sparkmine.inputs import Opener, baskets_of
-from sparkmine.mining.algorithm import manifest_of, mined
-from sparkmine.mining.hints import threshold_advice, warn_of_large_baskets
+from sparkmine.mining.algorithm import check_options, manifest_of, mined
+from sparkmine.mining.encoding import encode
+from sparkmine.mining.hints import advising, threshold_advice, warn_of_large_baskets
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
 from sparkmine.reading.baskets import Baskets
 from sparkmine.reading.lookups import Lookups
@@ -100,7 +101,8 @@ _NOT_OPTIONS = ("baskets", "taxonomy", "item_names", "unknown")
 
 
 def mine_baskets(baskets: Baskets, options: Options, lookups: Lookups) -> Result:
-    with mined(baskets, options, lookups) as run:
+    check_options(options, lookups)
+    with encode(baskets, options, lookups) as encoded, advising(encoded), mined(encoded, options) as run:
         warn_of_large_baskets(run)
         advice = threshold_advice(run)
         return Result(manifest_of(run) | {"advice": advice}, run.tables, baskets.as_frame, baskets.spark)
@@ -209,9 +211,10 @@ def backtest(
     and `hit_rate_high`), `coverage` (the share of baskets that got any recommendation), `baseline_hit_rate`
     (that of the best sellers of the training data), and the number of `baskets` tested.
     """
-    from sparkmine.analysis.backtesting import backtest_of, model_of
+    from sparkmine.analysis.backtesting import backtest_of
+    from sparkmine.analysis.rule_set import RuleSet
 
-    rules = model_of(model)
+    rules = RuleSet.of_model(model)
     return backtest_of(rules, baskets_of(baskets, items_col, rules.group_by), k, fallback, seed, scratch_dir)
 
 

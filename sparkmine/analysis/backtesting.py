@@ -1,7 +1,6 @@
 """How well recommendations would have done: hide an item of each basket, and see whether it is offered."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparkmine import frames
-from sparkmine.analysis.carts import check_types
+from sparkmine.advice import option
+from sparkmine.analysis.carts import check_bins, check_types
 from sparkmine.analysis.recommender import Recommender, checked_k
 from sparkmine.analysis.rule_set import RuleSet
 from sparkmine.engines.contract import Addressed
@@ -31,24 +30,16 @@ from sparkmine.reading.lookups import Lookups
 _Z = 1.959964  # 95% of a normal distribution is within so many standard deviations
 
 
-def model_of(model: Any) -> RuleSet:
-    """From a result, a saved one's path, or a table of companions."""
-    if isinstance(model, str | os.PathLike):
-        return RuleSet.load(model)
-    if hasattr(type(model), "save_table"):
-        return RuleSet.of(model)
-    if frames.is_on_spark(model):
-        from sparkmine.spark.frames import to_table
-
-        return RuleSet.of_companions(to_table(model))
-    return RuleSet.of_companions(frames.to_arrow(model, "the model"))
-
-
 def backtest_of(
     model: RuleSet, baskets: Baskets, k: int, fallback: bool, seed: int, scratch_dir: Any
 ) -> dict[str, Any]:
     k = checked_k(k) or 2**31
     check_types(model, baskets.layout.item_type, baskets.keys(model.group_by))
+    check_bins(model.bins, baskets)
+    if model.lacks_products:
+        raise InputError(
+            f"a backtest hides products, and this result has only categories: mine without {option('level')}"
+        )
     if fallback:
         model.require_best_sellers()
     recommender = Recommender(model)
@@ -84,7 +75,7 @@ def backtest_of(
         "hit_rate_low": low,
         "hit_rate_high": high,
         "coverage": total["covered"] / tested,
-        "baseline_hit_rate": None if model.best_sellers is None else total["baseline"] / tested,
+        "baseline_hit_rate": total["baseline"] / tested if model.has_best_sellers else None,
     }
 
 

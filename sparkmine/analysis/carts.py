@@ -36,6 +36,8 @@ def recommend(
             carts, items_col, recommender.rules, compute, spark_schema(pa.schema({output_col: kind}))[0]
         )
     baskets = baskets_of(carts) if isinstance(carts, Baskets | str | os.PathLike) else None
+    if baskets:
+        check_bins(recommender.rules.bins, baskets)
     table = baskets.table(recommender.group_by) if baskets else frames.to_arrow(carts, "the carts", items_col)
     schema = schema_of(table.schema)
     used = _columns_used(recommender.rules, schema, items_col, output_col)
@@ -71,6 +73,16 @@ def check_types(rules: RuleSet, item_type: pa.DataType, keys: pa.Schema) -> None
     for name, kind in zip(rules.group_by, keys.types, strict=True):
         if not _comparable(kind, wanted := rules.table[name].type):
             raise InputError(f"{name} is {kind}, but the rules have {wanted}: cast it")
+
+
+def check_bins(edges: dict[str, list[float]] | None, baskets: Baskets) -> None:
+    """An item such as `age<30` would never occur in baskets that were cut elsewhere."""
+    reader = baskets.read_by or baskets
+    if edges is not None and (own := reader.layout.bins) != edges and reader.layout.options.layout == "table":
+        raise InputError(
+            f"these baskets are cut at {own or 'no edges'}, and the others at {edges or 'none'}:"
+            f" read them with bins={edges or None}"
+        )
 
 
 def _columns_used(rules: RuleSet, schema: Schema, items_col: str, output_col: str) -> dict[str, str]:

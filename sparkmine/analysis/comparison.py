@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkmine.advice import option, setting
-from sparkmine.analysis.evaluation import check_bins, recount
+from sparkmine.advice import counted, option, setting
+from sparkmine.analysis.carts import check_bins
+from sparkmine.analysis.evaluation import recount
 from sparkmine.analysis.rule_set import RuleSet
 from sparkmine.decoding import decoded
 from sparkmine.errors import InputError, OptionError
@@ -53,6 +54,8 @@ def comparison(
     with mined(before, options, lookups) as earlier, mined(after, options, lookups) as later:
         runs = {"before": earlier, "after": later}
         rules = _united(earlier, later)
+        if len(rules.table):
+            _check_sides(earlier.encoded, later.encoded)
         counts = {side: recount(rules, run.encoded) for side, run in runs.items()}
     is_frequent = [_is_frequent(rules, run, counts[side]) for side, run in runs.items()]
     change, p_value = judge(counts["before"], counts["after"], is_frequent[0], is_frequent[1], alpha)
@@ -83,6 +86,23 @@ def _check(before: Baskets, after: Baskets, options: Options) -> None:
     if kinds[0] != kinds[1]:
         raise InputError(f"before has {kinds[0]} but after has {kinds[1]}: cast one to match the other")
     check_bins((before.read_by or before).layout.bins, after)
+
+
+def _check_sides(earlier: Encoded, later: Encoded) -> None:
+    """No test can find a change where one side has no baskets, and "steady" would mislead."""
+    for side, own in (("before", earlier), ("after", later)):
+        if not own.data.sizes.sum():
+            raise InputError(
+                f"there are no baskets {side}, and so nothing to compare: check the input and any filter"
+            )
+    for side, own, other in (("before", earlier, later), ("after", later, earlier)):
+        keys = own.data.tally.keys
+        if keys.column_names and len(alone := keys.filter(other.group_numbers(keys) < 0)):
+            key = ", ".join(f"{name}={value!r}" for name, value in alone[:1].to_pylist()[0].items())
+            own.warn(
+                f"{counted(len(alone), 'group')}, such as {key}, had baskets only {side}:"
+                " their rules cannot be tested, and are listed as steady with a p_value of 1"
+            )
 
 
 def _united(earlier: Run, later: Run) -> RuleSet:

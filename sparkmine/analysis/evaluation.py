@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from sparkmine.analysis.any_result import AnyResult
-from sparkmine.analysis.carts import check_types
+from sparkmine.analysis.carts import check_bins, check_types
 from sparkmine.analysis.rule_set import RuleSet
-from sparkmine.errors import InputError
 from sparkmine.inputs import baskets_of
 from sparkmine.kernels import codes
 from sparkmine.kernels.sets import Sets
@@ -17,7 +16,6 @@ from sparkmine.options import Options
 from sparkmine.passes.counting import count_itemsets
 from sparkmine.passes.dataset import Vocabulary
 from sparkmine.passes.revenue import revenue_pass
-from sparkmine.reading.baskets import Baskets
 from sparkmine.reading.lookups import Lookup, Lookups
 from sparkmine.rules.columns import SIDES
 from sparkmine.rules.measures import Counts, measure_columns
@@ -30,7 +28,7 @@ def evaluate(result: AnyResult, value: Any, items_col: str, scratch_dir: Any) ->
     rules, mined = RuleSet.of(result), result.manifest["options"]
     baskets = baskets_of(value, items_col, rules.group_by)
     check_types(rules, baskets.layout.item_type, baskets.keys(rules.group_by))
-    check_bins(result.manifest.get("input", {}).get("bins", {}), baskets)
+    check_bins(rules.bins, baskets)
     options = Options(
         group_by=rules.group_by,
         exclude=rules.exclude,
@@ -47,16 +45,6 @@ def evaluate(result: AnyResult, value: Any, items_col: str, scratch_dir: Any) ->
     return baskets.as_frame(
         pa.table({name: fresh.get(name, rules.table[name]) for name in rules.table.column_names})
     )
-
-
-def check_bins(edges: dict[str, list[float]], baskets: Baskets) -> None:
-    """An item such as `age<30` would never occur in baskets that were cut elsewhere."""
-    reader = baskets.read_by or baskets
-    if (own := reader.layout.bins) != edges and reader.layout.options.layout == "table":
-        raise InputError(
-            f"these baskets are cut at {own or 'no edges'}, and the others at {edges or 'none'}:"
-            f" read them with bins={edges or None}"
-        )
 
 
 def recount(rules: RuleSet, encoded: Encoded) -> Counts:

@@ -54,7 +54,9 @@ def families_of(result: AnyResult, rules: pa.Table, limit: int | None = None) ->
     measure, weights = _weights(rules)
     groups, held = group_numbers(result, rules), Holdings(rules, SIDES)
     folder = _Folder(rules, held, groups, _parents(result, held))
-    keys = {"weight": as_arrow(-weights), "size": as_arrow(folder.sizes)}
+    # However much money it touches, a rule that holds no more often than chance is no finding.
+    keys = {"is_chance": as_arrow(as_numpy(rules["lift"]) <= 1)}
+    keys |= {"weight": as_arrow(-weights), "size": as_arrow(folder.sizes)}
     keys["doubt"] = as_arrow(-as_numpy(rules["confidence"]))
     order = as_numpy(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])).astype(np.int64)
     found = list(islice(_in_turn(deque(map(folder.fold, rows_by_group(groups, order)))), limit))

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkmine.analysis.any_result import AnyResult
+from sparkmine.advice import setting
 from sparkmine.analysis.rule_set import SOURCES, RuleSet
 from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.codes import (
@@ -62,16 +62,24 @@ class Recommendations(list[Recommendation]):
 
 
 class Recommender:
-    """A result's rules, indexed by antecedent. It can be pickled, and shared between threads.
+    """A result's rules, or a table of companions, indexed by antecedent.
 
-    It uses the rules whose lift is above `min_lift`, and offers categories only with `categories`.
+    It can be pickled, and shared between threads. It uses the rules whose lift is above `min_lift`, and
+    offers categories only with `categories`.
     """
 
-    def __init__(self, result: AnyResult | RuleSet, *, min_lift: float = 1, categories: bool = False) -> None:
-        rules = result if isinstance(result, RuleSet) else RuleSet.of(result)
+    def __init__(self, result: Any, *, min_lift: float = 1, categories: bool = False) -> None:
+        rules = RuleSet.of_model(result)
         self.rules, self.group_by = replace(rules, table=rules.table.schema.empty_table()), rules.group_by
         self._min_lift, self._has_categories = min_lift, categories
-        table = pa.concat_tables([rules.table.select(self._columns), _as_rules(rules, self._columns)])
+        # Rules, then a group's best sellers, then those of all the baskets. Each tier has roots of its own.
+        schema = rules.table.select(self._columns).schema
+        tiers = [
+            rules.table,
+            *(_as_rules(each, schema) for each in (rules.group_sellers, rules.best_sellers)),
+        ]
+        table = pa.concat_tables(each.select(self._columns) for each in tiers)
+        tier = np.repeat(np.arange(3, dtype=np.int8), list(map(len, tiers)))
         self.items = vocabulary_of(
             *(table[side] for side in SIDES), *(rules.taxonomy.columns[:2] if rules.taxonomy else ())
         )
@@ -82,25 +90,26 @@ class Recommender:
             self._names = pc.coalesce(self._names, whole(rules.taxonomy["name"]).take(rows))
         self._ancestors = self._ancestors_in(rules)
 
-        keys = table.select(self.group_by)
-        group, firsts = factorize_rows(keys, len(table))
+        keys = rules.table.select(self.group_by)
+        if self.group_by and rules.group_sellers is not None:
+            keys = pa.concat_tables([keys, rules.group_sellers.select(self.group_by).cast(keys.schema)])
+        group, firsts = factorize_rows(keys, len(tiers[0]) + len(tiers[1]))
         self._groups = keys.take(firsts)
         self._mined_groups = self._groups if rules.groups is None else rules.groups.select(self.group_by)
         self._confidence, self._lift, freq = (
             table[name].to_numpy() for name in ("confidence", "lift", "freq")
         )
-        is_rule = np.arange(len(table)) < len(rules.table)
-        is_offered = np.repeat(~is_rule | (self._lift > min_lift) | rules.are_companions, consequents.lengths)
+        is_chosen = rules.are_companions and min_lift <= 1
+        is_offered = np.repeat((tier > 0) | (self._lift > min_lift) | is_chosen, consequents.lengths)
         if rules.taxonomy and not categories:
             is_offered &= (positions(self.items, rules.taxonomy["parent"]) < 0)[consequents.items]
-        # Best sellers come after every rule, and have roots of their own, after those of the rules.
         self._roots_each = max(1, len(firsts))
-        merits = [np.where(is_rule, self._confidence, -1), self._lift, freq]
+        merits = [np.where(tier == 0, self._confidence, -tier), self._lift, freq]
         self._trie, rule = build_trie(
             self._antecedents,
             consequents.where(is_offered),
-            group + self._roots_each * ~is_rule,
-            2 * self._roots_each,
+            np.append(group, np.zeros(len(tiers[2]), np.int64)) + self._roots_each * tier.astype(np.int64),
+            2 * self._roots_each + 1,
             merits,
         )
         self._rule = rule.astype(np.int32)
@@ -187,7 +196,7 @@ class Recommender:
     @property
     def _columns(self) -> list[str]:
         names = [NAMES_OF[side] for side in SIDES if self.rules.has_names]
-        return [*self.group_by, *SIDES, *names, "freq", "confidence", "lift"]
+        return [*SIDES, *names, "freq", "confidence", "lift"]
 
     def _match_batch(self, batch: pa.RecordBatch, k: int | None, fallback: bool) -> Sets:
         lists = batch["items"]
@@ -198,8 +207,11 @@ class Recommender:
         )
 
     def _offers(self, carts: Sets, roots: Array, k: int | None, fallback: bool, rules: bool = True) -> Sets:
-        sellers = np.where(roots < 0, -1, roots + self._roots_each)
-        starts = np.column_stack([roots] * rules + [sellers] * (fallback and k is not None))
+        sellers = [
+            np.where(roots < 0, -1, roots + self._roots_each),
+            np.full(len(roots), 2 * self._roots_each),
+        ]
+        starts = np.column_stack([roots] * rules + sellers * (fallback and k is not None))
         return best_offers(self._trie, self._ancestors, carts, starts, k)
 
     def _why_none(self, codes: list[int], root: int) -> str:
@@ -207,7 +219,9 @@ class Recommender:
         if root < 0 or trie.best[root] == len(trie.offered):
             kinds = "an item" if self._has_categories else "a product"
             rule = "rule of this group" if self.group_by else "rule"
-            return f"no {rule} offers {kinds} at a lift above {self._min_lift:g}"
+            more = f" (for categories, add {setting(categories=True)})"
+            is_withheld = self.rules.taxonomy is not None and not self._has_categories
+            return f"no {rule} offers {kinds} at a lift above {self._min_lift:g}{more * is_withheld}"
         if not codes:
             return "the cart is empty"
         if max(codes) < 0 or not np.isin(self._with_ancestors(codes), self._antecedents.items).any():
@@ -278,7 +292,7 @@ class Recommender:
             kinds = self._groups.schema.types
             key = [_as_stored([value], kind, "group")[0] for value, kind in zip(key, kinds, strict=True)]
         if tuple(key) not in self._roots:
-            warnings.warn(f"no group {', '.join(map(repr, key))} was mined, so it gets nothing", stacklevel=3)
+            warnings.warn(f"no group {', '.join(map(repr, key))} was mined, so it has no rules", stacklevel=3)
         return self._roots.get(tuple(key), -1)
 
     def _describe(self, offer: int) -> Recommendation:
@@ -324,19 +338,17 @@ def checked_k(k: int | None) -> int | None:
     return None if k is None else checked_count("k", k)
 
 
-def _as_rules(rules: RuleSet, columns: list[str]) -> pa.Table:
-    """The best sellers, as rules from nothing."""
-    schema, sellers = rules.table.select(columns).schema, rules.best_sellers
+def _as_rules(sellers: pa.Table | None, schema: pa.Schema) -> pa.Table:
+    """Best sellers, as rules from nothing."""
     if sellers is None:
         return schema.empty_table()
     ones, none = np.arange(len(sellers) + 1, dtype=np.int32), np.zeros(len(sellers) + 1, np.int32)
-    found = {name: sellers[name] for name in (*rules.group_by, "freq")}
-    found |= {"confidence": sellers["support"], "lift": np.ones(len(sellers))}
+    found = {"freq": sellers["freq"], "confidence": sellers["support"], "lift": np.ones(len(sellers))}
     for side, offsets in zip(SIDES, (none, ones), strict=True):
-        found[side] = pa.ListArray.from_arrays(offsets, whole(sellers["item"]))
-        names = sellers["name"] if "name" in sellers.column_names else as_text(sellers["item"])
+        found[side] = pa.ListArray.from_arrays(offsets, whole(sellers["items"]))
+        names = sellers["names"] if "names" in sellers.column_names else as_text(sellers["items"])
         found[NAMES_OF[side]] = pa.ListArray.from_arrays(offsets, whole(names))
-    return pa.table({name: found[name] for name in columns}).cast(schema)
+    return pa.table({name: found[name] for name in schema.names}).cast(schema)
 
 
 def _as_stored(values: list[Any], kind: pa.DataType, what: str) -> list[Any]:

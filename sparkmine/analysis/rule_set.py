@@ -1,13 +1,14 @@
 """A result's rules, with what it takes to apply them to other baskets. Imports neither pyspark nor numba."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkmine import frames
 from sparkmine.advice import option
 from sparkmine.analysis.any_result import AnyResult, groups_of
 from sparkmine.errors import InputError
@@ -27,26 +28,51 @@ class RuleSet:
     taxonomy: pa.Table | None = None
     exclude: tuple[Any, ...] = ()  # matters with a taxonomy: an excluded cola is no soft drink
     groups: pa.Table | None = None
-    best_sellers: pa.Table | None = None  # the groups, `item`, any `name`, `freq` and `support`
-    are_companions: bool = False  # which were chosen already, and are all offered whatever their lift
+    # Each has `items` and any `names`, one to a row, with `freq` and `support`: no group has those names.
+    best_sellers: pa.Table | None = None  # of all the baskets
+    group_sellers: pa.Table | None = None  # those of each group's that the tables show, after its key
+    are_companions: bool = False  # which were chosen already, so the default `min_lift` drops none
+    bins: dict[str, list[float]] | None = None  # the edges at which the baskets were cut, if that is known
 
     @classmethod
     def of(cls, result: AnyResult) -> "RuleSet":
         options = result.manifest["options"]
-        exclude = tuple(options.get("exclude") or ())
         if "companions" in result.tables:
-            return cls.of_companions(result.table("companions"), exclude)
-        if options.get("rules", "all") == "none" or "rules" not in result.tables:
+            rules = cls.of_companions(result.table("companions"))
+        elif options.get("rules", "all") == "none" or "rules" not in result.tables:
             raise InputError("this result has no rules: it was mined without them")
-        taxonomy, groups = (
-            result.table(name) if name in result.tables else None for name in ("taxonomy", "groups")
+        else:
+            taxonomy, groups = (
+                result.table(name) if name in result.tables else None for name in ("taxonomy", "groups")
+            )
+            rules = cls(result.table("rules"), groups_of(result), taxonomy, groups=groups)
+        sellers = _in_manifest(result.manifest, rules)
+        if not rules.are_companions and (rules.group_by or sellers is None):
+            rules = replace(rules, group_sellers=_in_itemsets(result, rules))
+        return replace(
+            rules,
+            exclude=tuple(options.get("exclude") or ()),
+            best_sellers=sellers,
+            bins=result.manifest.get("input", {}).get("bins", {}),
         )
-        rules = result.table("rules")
-        sellers = _best_sellers(result, rules["antecedent"].type.value_type, taxonomy)
-        return cls(rules, groups_of(result), taxonomy, exclude, groups, sellers)
 
     @classmethod
-    def of_companions(cls, table: pa.Table, exclude: tuple[Any, ...] = ()) -> "RuleSet":
+    def of_model(cls, model: Any) -> "RuleSet":
+        """From a result, a saved one's path, or any kind of frame of companions."""
+        if isinstance(model, cls):
+            return model
+        if isinstance(model, str | os.PathLike):
+            return cls.load(model)
+        if hasattr(model, "manifest") and not frames.library_of(model):
+            return cls.of(model)
+        if frames.is_on_spark(model):
+            from sparkmine.spark.frames import to_table
+
+            return cls.of_companions(to_table(model))
+        return cls.of_companions(frames.to_arrow(model, "the model"))
+
+    @classmethod
+    def of_companions(cls, table: pa.Table) -> "RuleSet":
         """Each row as a rule from the item to its companion. The columns before `item` are the groups."""
         if missing := [name for name in _COMPANION_COLUMNS if name not in table.column_names]:
             raise InputError(
@@ -56,26 +82,15 @@ class RuleSet:
         table = table.cast(pa.schema(zip(table.column_names, plain, strict=True))).combine_chunks()
         group_by = tuple(table.column_names[: table.column_names.index("item")])
         lists = {"antecedent": "item", "consequent": "companion"}
-        sold = {"item": "companion", "freq": "companion_freq"}
         if "item_name" in table.column_names:
             lists |= {NAMES_OF[side]: f"{name}_name" for side, name in lists.items()}
-            sold["name"] = "companion_name"
         rules = table.select([*group_by, "freq", "confidence", "lift"])
         for name, column in lists.items():
             offsets = np.arange(len(table) + 1, dtype=np.int32)
             rules = rules.append_column(
                 name, pa.ListArray.from_arrays(offsets, table[column].combine_chunks())
             )
-        sellers = table.select([*group_by, *sold.values()]).rename_columns([*group_by, *sold])
-        sellers = sellers.append_column("support", [sellers["freq"].to_numpy() / _baskets(table, group_by)])
-        sellers = sellers.group_by(sellers.column_names, use_threads=False).aggregate([])
-        return cls(
-            rules,
-            group_by,
-            exclude=exclude,
-            best_sellers=_top_of_each(sellers, group_by),
-            are_companions=True,
-        )
+        return cls(rules, group_by, group_sellers=_in_companions(table, group_by), are_companions=True)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "RuleSet":
@@ -94,43 +109,81 @@ class RuleSet:
     def has_names(self) -> bool:
         return NAMES_OF["antecedent"] in self.table.column_names
 
+    @property
+    def lacks_products(self) -> bool:
+        """Whether it was mined at a level of categories, and has no product even as a best seller."""
+        sellers = (len(each) for each in (self.best_sellers, self.group_sellers) if each is not None)
+        if self.taxonomy is None or any(sellers) or not len(self.table):
+            return False
+        offered = pc.list_flatten(self.table["consequent"])
+        return pc.all(pc.is_in(offered, self.taxonomy["parent"].combine_chunks())).as_py()
+
+    @property
+    def has_best_sellers(self) -> bool:
+        return self.best_sellers is not None or self.group_sellers is not None
+
     def require_best_sellers(self) -> None:
-        if self.best_sellers is None:
+        if not self.has_best_sellers:
             raise InputError(
-                f"this result does not show each group's best sellers, which {option('fallback')} needs:"
+                f"this result does not show its best sellers, which {option('fallback')} needs:"
                 " mine all itemsets, with no limit on which items they hold"
             )
 
 
-def _best_sellers(result: AnyResult, item_type: pa.DataType, taxonomy: pa.Table | None) -> pa.Table | None:
-    """The manifest has those of all the baskets. A group's are its one-item itemsets, if it has them all."""
-    manifest, group_by = result.manifest, groups_of(result)
-    options, items = manifest["options"], manifest.get("items", {})
-    if not group_by and (top := items.get("best_sellers", items.get("top"))):
-        sellers = pa.Table.from_pylist(top)
-        try:
-            sellers = sellers.set_column(0, "item", sellers["item"].cast(item_type))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # JSON has no form for such items
-            return None
-        sellers = sellers.append_column("support", [sellers["freq"].to_numpy() / manifest["baskets"]])
-    elif options.get("itemsets", "all") == "all" and not any(
-        map(options.get, ("containing", "consequent", "min_length"))
-    ):
-        itemsets = result.table("itemsets")
-        singles = itemsets.filter(pc.equal(pc.list_value_length(itemsets["items"]), 1))
-        sellers = singles.select([*group_by, "freq", "support"])
-        for name, column in (("item", "items"), ("name", "names")):
-            if column in singles.column_names:
-                sellers = sellers.append_column(name, pc.list_flatten(singles[column]))
-    else:
+def _in_manifest(manifest: dict[str, Any], rules: RuleSet) -> pa.Table | None:
+    items = manifest.get("items", {})
+    if not (top := items.get("best_sellers", items.get("top"))):
         return None
-    if taxonomy is not None:
-        sellers = sellers.filter(pc.invert(pc.is_in(sellers["item"], taxonomy["parent"].combine_chunks())))
-    return _top_of_each(sellers, group_by)
+    rows = pa.Table.from_pylist(top)
+    try:
+        columns = {"items": rows["item"].cast(rules.item_type), "freq": rows["freq"]}
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # JSON has no form for such items
+        return None
+    columns["support"] = rows["freq"].to_numpy() / manifest["baskets"]
+    return _products(
+        pa.table(columns | ({"names": rows["name"]} if "name" in rows.column_names else {})), rules
+    )
+
+
+def _in_itemsets(result: AnyResult, rules: RuleSet) -> pa.Table | None:
+    """The one-item itemsets, if the result has all that are frequent."""
+    options = result.manifest["options"]
+    is_limited = (
+        options.get("containing") or options.get("consequent") or (options.get("min_length") or 1) > 1
+    )
+    if options.get("itemsets", "all") != "all" or is_limited:
+        return None
+    itemsets = result.table("itemsets")
+    singles = itemsets.filter(pc.equal(pc.list_value_length(itemsets["items"]), 1))
+    sellers = singles.select([*rules.group_by, "freq", "support"])
+    for name in {"items", "names"}.intersection(singles.column_names):
+        sellers = sellers.append_column(name, pc.list_flatten(singles[name]))
+    return _top_of_each(_products(sellers, rules), rules.group_by)
+
+
+def _in_companions(table: pa.Table, group_by: tuple[str, ...]) -> pa.Table:
+    """A best seller need be nobody's companion, but its own rows give its count away."""
+    freq, confidence = (table[name].to_numpy() for name in ("freq", "confidence"))
+    with np.errstate(invalid="ignore"):
+        counts = {"item": np.round(freq / confidence), "companion": table["companion_freq"].to_numpy()}
+    sides, baskets = [], _baskets(table, group_by)
+    for side, own in counts.items():
+        columns = {name: table[name] for name in group_by} | {"items": table[side]}
+        columns |= {"names": table[f"{side}_name"]} if "item_name" in table.column_names else {}
+        columns |= {"freq": np.nan_to_num(own).astype(np.int64), "support": own / baskets}
+        sides.append(pa.table(columns).filter(own > 0))
+    sellers = pa.concat_tables(sides)
+    return _top_of_each(sellers.group_by(sellers.column_names, use_threads=False).aggregate([]), group_by)
+
+
+def _products(sellers: pa.Table, rules: RuleSet) -> pa.Table:
+    if rules.taxonomy is None:
+        return sellers
+    return sellers.filter(pc.invert(pc.is_in(sellers["items"], rules.taxonomy["parent"].combine_chunks())))
 
 
 def _top_of_each(sellers: pa.Table, group_by: tuple[str, ...]) -> pa.Table:
-    sellers = sellers.sort_by([("freq", "descending"), ("item", "ascending")])
+    sellers = sellers.sort_by([("freq", "descending"), ("items", "ascending")])
     if not group_by:
         return sellers[:_MOST_BEST_SELLERS]
     return sellers.take(

@@ -15,6 +15,7 @@ from sparkmine.analysis.ranking import as_arrow, as_numpy
 from sparkmine.errors import OptionError
 from sparkmine.naming import Catalog
 from sparkmine.rules.columns import NAMES_OF, SIDES
+from sparkmine.texts import items_of_column
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ class Selection:
 
 
 def find_items(texts: Iterable[str], known: Iterable[tuple[Any, str | None]], where: str) -> list[Any]:
-    """The items that `texts` spell or name, among `known` pairs of item and name. Warns of the rest."""
-    catalog, found = Catalog(known), []
+    """What `texts` mean by code, name or column, among `known` items and names. Warns of the rest."""
+    pairs = list(known)
+    found: list[Any] = []
+    catalog, words = Catalog(pairs), [item for item, _ in pairs if isinstance(item, str)]
     for text in texts:
-        found += (items := catalog.find(text))
+        found += (items := catalog.find(text) or items_of_column(text, pa.array(words, pa.string())))
         if not items:
             warnings.warn(f"no {where} hold {text!r}{catalog.advice(text)}", stacklevel=2)
     return found

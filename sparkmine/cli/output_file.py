@@ -36,9 +36,8 @@ def write_sheet(rows: "pa.Table", file: BinaryIO, group_by: Sequence[str], decim
     from sparkmine.analysis.ranking import is_number
     from sparkmine.report.spreadsheet import SHEET_ROWS, write_csv
 
-    measures = [
-        column.name for column in rows.schema if is_number(column.type) and column.name not in group_by
-    ]
+    labels = (*group_by, "item", "companion", "other")
+    measures = [column.name for column in rows.schema if is_number(column.type) and column.name not in labels]
     words = [name for name in rows.column_names if name not in measures]  # they are what a reader looks for
     write_csv(rows.select([*words, *measures]), file, measures, decimal_comma)
     if len(rows) > SHEET_ROWS:

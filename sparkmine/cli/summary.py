@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from sparkmine.advice import counted
+from sparkmine.advice import counted, flag
 from sparkmine.analysis.any_result import AnyResult, groups_of
 from sparkmine.analysis.families import families_of
 from sparkmine.analysis.groups import overview
 from sparkmine.analysis.ranking import best_first
 from sparkmine.cli.display import family_lines, label, percent, printable, screen_lines, table_lines
 
+_RULE_FILTERS = ("min_lift", "max_p_value", "antecedent", "consequent")
 _GROUPS = 10
 _SCREEN_LINES = 60
 _SCREEN_ROWS = 20  # whoever asks for more than these wants more than a screen
@@ -111,7 +112,9 @@ def _advice(manifest: Mapping[str, Any]) -> list[str]:
         return [why, *advice] if advice else [f"{why} {remedy}"]
     if advice or manifest["options"]["rules"] == "none":
         return advice
-    return ["For rules, lower --min-support or --min-confidence."]
+    filters = [name for name in _RULE_FILTERS if manifest["options"].get(name)]
+    more = f", or do without {' or '.join(map(flag, filters))}" if filters else ""
+    return [f"For rules, lower --min-support or --min-confidence{more}."]
 
 
 def _share_shown(shown: int, total: int, noun: str) -> str:

@@ -10,7 +10,6 @@ import pyarrow as pa
 from sparkmine import __version__
 from sparkmine.advice import setting
 from sparkmine.errors import OptionError
-from sparkmine.kernels.codes import positions
 from sparkmine.mining.answer import generate_rules, list_itemsets, tables_of
 from sparkmine.mining.encoding import Encoded, encode
 from sparkmine.mining.items import top_items
@@ -38,7 +37,7 @@ class Run(NamedTuple):
 @contextmanager
 def mined(baskets: Baskets | Encoded, options: Options, lookups: Lookups = Lookups()) -> Iterator[Run]:  # noqa: B008
     """A finished run. Its encoded baskets stay on the engine until the context ends, for further passes."""
-    _check(options, lookups)
+    check_options(options, lookups)
     with (
         nullcontext(baskets) if isinstance(baskets, Encoded) else encode(baskets, options, lookups) as encoded
     ):
@@ -71,7 +70,7 @@ def common_manifest(encoded: Encoded, tables: dict[str, pa.Table]) -> dict[str, 
     items = {"distinct": len(allowed.items), "top": top_items(allowed, encoded.names)}
     items["best_sellers"] = top_items(encoded.products, encoded.names, _BEST_SELLERS)
     if encoded.taxonomy:
-        items["unmapped"] = int((positions(allowed.items, encoded.taxonomy.items) < 0).sum())
+        items["unmapped"] = len(encoded.unmapped)
     return {
         "version": __version__,
         "baskets": int(data.sizes.sum()),
@@ -85,7 +84,7 @@ def common_manifest(encoded: Encoded, tables: dict[str, pa.Table]) -> dict[str, 
     }
 
 
-def _check(options: Options, lookups: Lookups) -> None:
+def check_options(options: Options, lookups: Lookups) -> None:
     check_group_names(options.group_by)
     if lookups.taxonomy and options.rules == "basis":
         raise OptionError(

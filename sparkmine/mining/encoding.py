@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkmine.advice import option
+from sparkmine.advice import counted, option
 from sparkmine.engines.phases import Phases
 from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.codes import positions, row_positions, whole
@@ -43,9 +43,20 @@ class Encoded:
     @property
     def allowed(self) -> Tally:
         """Of the items that may be in an answer."""
-        tally, options = self.data.tally, self.options
-        tally = tally.where(positions(tally.items, self.conversion.listed(options.exclude)) < 0)
-        return tally if options.level is None else tally.where(self.at_level(options.level, tally.items))
+        tally, level = self._not_excluded, self.options.level
+        return tally if level is None else tally.where(self.at_level(level, tally.items))
+
+    @property
+    def unmapped(self) -> pa.Array:
+        """The items that the taxonomy lacks."""
+        assert self.taxonomy is not None
+        items = self._not_excluded.items
+        return items.filter(positions(items, self.taxonomy.items) < 0)
+
+    @property
+    def _not_excluded(self) -> Tally:
+        tally = self.data.tally
+        return tally.where(positions(tally.items, self.conversion.listed(self.options.exclude)) < 0)
 
     @property
     def products(self) -> Tally:
@@ -126,6 +137,7 @@ def encode(baskets: Baskets, options: Options, lookups: Lookups, is_quiet: bool 
         elif not is_quiet:
             notes += spelling_warnings(data.tally.items)
             notes += absence_warnings(options, conversion, data.tally, names)
+            notes += _level_warnings(encoded)
         for note in notes:
             encoded.warn(note)
         yield encoded
@@ -150,6 +162,16 @@ def _names(baskets: Baskets, lookups: Lookups, tally: Tally, conversion: Convers
     if names is None:
         return None
     return pa.table({"item": conversion.given(names["item"]), "name": as_text(names["name"])}).drop_null()
+
+
+def _level_warnings(encoded: Encoded) -> list[str]:
+    level = encoded.options.level
+    if level is None or encoded.at_level(level, lost := encoded.unmapped).all():
+        return []
+    return [
+        f"the taxonomy lacks {counted(len(lost), 'item')}, such as {lost[0].as_py()!r}:"
+        " this level leaves them out"
+    ]
 
 
 def _taxonomy_warnings(taxonomy: Taxonomy, products: pa.Array, conversion: Conversion) -> list[str]:

@@ -1,6 +1,8 @@
 """What a user should hear about a finished run: baskets that distort it, and thresholds that would suit."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +15,9 @@ from sparkmine.errors import TooManyResults
 from sparkmine.kernels.codes import encode
 from sparkmine.kernels.sets import Array
 from sparkmine.mining.algorithm import Run, mined
+from sparkmine.mining.encoding import Encoded
 from sparkmine.mining.refusals import outlying_size
+from sparkmine.options import Options
 from sparkmine.passes.counting import count_itemsets
 
 _SAMPLE_ITEMSETS = 2000
@@ -47,8 +51,7 @@ def warn_of_large_baskets(run: Run) -> None:
 def threshold_advice(run: Run) -> list[str]:
     """For a run with no rules, or more than anyone would read, thresholds that give a useful number."""
     options, rules = run.encoded.options, run.tables["rules"]
-    # Maximal itemsets change with the threshold, so one run does not show what another would give.
-    if options.rules == "none" or options.top_k or options.itemsets == "maximal":
+    if not _can_advise(options):
         return []
     if len(rules) > _MANY_RULES:
         freq = rules["freq"].to_numpy()
@@ -56,11 +59,25 @@ def threshold_advice(run: Run) -> list[str]:
         # In a large group the support may still be the higher threshold, and a count alone drops its default.
         kept = {"min_support": options.min_support} if options.group_by and options.min_support else {}
         return _advice("That is a lot to read", int((freq >= count).sum()), min_count=count, **kept)
-    return [] if len(rules) else _advice_from_trial(run)
+    return [] if len(rules) else _advice_from_trial(run.encoded, "There are no rules")
 
 
-def _advice_from_trial(run: Run) -> list[str]:
-    encoded = run.encoded
+@contextmanager
+def advising(encoded: Encoded) -> Iterator[None]:
+    """Add such thresholds to the refusal of an answer that is too large."""
+    try:
+        yield
+    except TooManyResults as refusal:
+        advice = _advice_from_trial(encoded, str(refusal)) if _can_advise(encoded.options) else []
+        raise TooManyResults(*advice or refusal.args) from None
+
+
+def _can_advise(options: Options) -> bool:
+    """Maximal itemsets change with the threshold, so one run does not show what another would give."""
+    return not (options.rules == "none" or options.top_k or options.itemsets == "maximal")
+
+
+def _advice_from_trial(encoded: Encoded, opening: str) -> list[str]:
     if not 0 < len(encoded.data.sizes) <= _TRIAL_GROUPS or not encoded.data.sizes.sum():
         return []
     options = replace(
@@ -82,9 +99,7 @@ def _advice_from_trial(run: Run) -> list[str]:
     confidence = _round_down(confidences[min(_SOME_RULES, len(confidences)) - 1])
     support = _round_down(count / encoded.data.sizes.max())  # named too, since the higher threshold applies
     found = int((confidences >= confidence).sum())
-    return _advice(
-        "There are no rules", found, min_count=count, min_support=support, min_confidence=confidence
-    )
+    return _advice(opening, found, min_count=count, min_support=support, min_confidence=confidence)
 
 
 def _confidences(rules: pa.Table, count: int) -> Array:

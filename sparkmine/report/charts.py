@@ -78,6 +78,8 @@ def plot(
     chart = {"scatter": scatter, "graph": graph, "matrix": matrix}[kind](rules)
     figure = Figure(chart if rules else {"layout": {"xaxis_visible": False, "yaxis_visible": False}})
     title = f"{len(rules):,} of {len(chosen):,} rules {selection}" if len(chosen) else "No rules to draw"
+    if kind == "matrix" and len({rule["group"] for rule in rules}) > 1:
+        title = f"{title.strip()}, each cell from the group where it ranks first"
     return figure.update_layout(title_text=_literal(title.strip()), margin_t=60, template="plotly_white")
 
 

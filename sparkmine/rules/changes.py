@@ -57,7 +57,7 @@ def _link_test(before: Counts, after: Counts) -> tuple[Array, Array]:
         variance += 1 / both + 1 / only_x + 1 / only_y + 1 / neither
     tails = np.abs(shift) / np.sqrt(2 * variance)
     _erfc(tails)
-    return tails, shift > 0
+    return np.where((before.baskets > 0) & (after.baskets > 0), tails, 1), shift > 0
 
 
 @kernel

@@ -106,13 +106,12 @@ def _match(
         end = out_offsets[row]
         if end + 2 * k > len(out):
             out = np.concatenate((out, out))
-        if roots[row, 0] >= 0:
-            size = _hold(items[offsets[row] : offsets[row + 1]], cart, 0, held)
-            for item in cart[:size]:
-                size = _hold(ancestors[ancestor_offsets[item] : ancestor_offsets[item + 1]], cart, size, held)
-            end += _walk(trie, roots[row], cart[:size], held, k, stack, slot, out[end:])
-            for item in cart[:size]:
-                held[item] = 0
+        size = _hold(items[offsets[row] : offsets[row + 1]], cart, 0, held)
+        for item in cart[:size]:
+            size = _hold(ancestors[ancestor_offsets[item] : ancestor_offsets[item + 1]], cart, size, held)
+        end += _walk(trie, roots[row], cart[:size], held, k, stack, slot, out[end:])
+        for item in cart[:size]:
+            held[item] = 0
         out_offsets[row + 1] = end
     return out_offsets, out[: out_offsets[-1]]
 
@@ -134,9 +133,10 @@ def _walk(
 ) -> int:
     """Put the best offers in `found`, and return their number. `slot` is an item's place there, from 1."""
     count, bound = 0, len(trie.offered)
-    depth = len(roots)
-    for at in range(depth):
-        stack[at] = roots[depth - 1 - at]
+    depth = 0
+    for root in roots[::-1]:
+        stack[depth] = root
+        depth += root >= 0
     while depth:
         depth -= 1
         node = stack[depth]

@@ -1,6 +1,8 @@
 import random
+from functools import partial
 from math import sqrt
 
+import pyarrow as pa
 import pytest
 from scipy.stats import binomtest
 
@@ -81,3 +83,36 @@ def test_a_senseless_test_is_refused():
         sm.backtest(model, [[1, 2]])
     with pytest.raises(sm.InputError, match="neither a result nor"):
         sm.backtest(model.rules, table_of(["ab"]))
+
+
+@pytest.mark.parametrize(
+    "options", [{"min_count": 10**6}, {"min_count": 10**6, "itemsets": "closed"}, {"min_length": 2}]
+)
+@pytest.mark.parametrize("column", ["store", "name", "item"])
+def test_the_baseline_has_best_sellers_whatever_a_group_s_itemsets_are(options, column):
+    baskets = table_of(shoppers(1, 300), [1] * 300).rename_columns({"store": column})
+    names = {"a": "Ale"}
+    grouped = sm.mine(baskets, group_by=column, item_names=names, **options)
+    expected = sm.backtest(sm.mine(baskets), baskets, 2)["baseline_hit_rate"]
+    assert sm.backtest(grouped, baskets, 2)["baseline_hit_rate"] == expected > 0.1
+
+
+def test_the_baseline_of_companions_does_not_depend_on_which_were_chosen():
+    baskets = table_of(shoppers(1, 300))
+    rarest = sm.companions(baskets, 1, by="lift")
+    expected = sm.backtest(sm.mine(baskets), baskets, 3)["baseline_hit_rate"]
+    assert sm.backtest(rarest, baskets, 3)["baseline_hit_rate"] == expected
+
+
+def test_a_model_that_could_never_hit_is_refused():
+    baskets = [["a", "b"]] * 5 + [["c"]]
+    with pytest.raises(sm.InputError, match="has only categories"):
+        sm.backtest(sm.mine(baskets, taxonomy={"a": "X", "b": "Y", "c": "Z"}, level=1), baskets)
+    table = pa.table({"age": [20, 40], "sex": ["f", "m"]})
+    result, elsewhere = (
+        sm.mine(sm.to_baskets(table, bins={"age": [30]})),
+        sm.to_baskets(table, bins={"age": [35]}),
+    )
+    for use in (partial(sm.backtest, result), result.recommend):
+        with pytest.raises(sm.InputError, match="are cut at"):
+            use(elsewhere)

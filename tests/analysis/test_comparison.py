@@ -191,3 +191,13 @@ def test_the_command_never_writes_over_its_input(tmp_path, capsys):
     (path := tmp_path / "baskets.csv").write_text("a,b\n")
     status, _, err = run(capsys, "compare", path, path, "--output", path, "--overwrite")
     assert (status, "is an input" in err, path.read_text()) == (2, True, "a,b\n")
+
+
+def test_a_side_or_a_group_with_no_baskets_is_not_passed_off_as_steady():
+    baskets = ["ab"] * 50 + ["c"] * 50
+    before, after = (table_of(baskets, [store] * 100) for store in (1, 2))
+    with pytest.warns(UserWarning, match="1 group, such as store=[12], had baskets only") as caught:
+        found = sm.compare(before, after, group_by="store")
+    assert len(caught) == 2 and found["p_value"].to_pylist() == [1] * 4
+    with pytest.raises(sm.InputError, match="no baskets after"), pytest.warns(UserWarning):
+        sm.compare(before, after[:0])

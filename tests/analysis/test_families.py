@@ -4,6 +4,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sparkmine as sm
 from sparkmine.analysis.families import families_of
 from tests.made_up import result_of, rule
 from tests.report.results import with_revenue
@@ -83,3 +84,17 @@ def test_each_rule_is_in_one_family_with_all_those_about_the_same_products(shape
     }
     assert len(homes) == len({home[:2] for home in homes})
     assert len({home[1:] for home in homes}) == len(families)
+
+
+def test_a_rule_that_is_no_better_than_chance_comes_last_whatever_its_revenue():
+    baskets = {"milk tv": 4, "milk": 5, "tv": 5, "gin tonic": 2}
+    lines = [
+        {"id": f"{items}{copy}", "item": item, "price": 500 if item == "tv" else 1}
+        for items, copies in baskets.items()
+        for copy in range(copies)
+        for item in items.split()
+    ]
+    priced = sm.to_baskets(pa.Table.from_pylist(lines), basket_col="id", item_col="item", price_col="price")
+    result = sm.mine(priced, min_count=2, min_confidence=0)
+    best = families_of(result, result.table("rules")).best
+    assert (best["revenue"].to_pylist(), best["lift"].to_pylist()) == ([4, 2004], [8, 64 / 81])

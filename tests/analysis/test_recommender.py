@@ -216,3 +216,24 @@ def test_the_command_finds_the_category_of_a_named_item_that_is_in_no_rule(tmp_p
     sm.Result(made.manifest, tables).save(tmp_path / "result")
     status, out, err = run(capsys, "recommend", tmp_path / "result", "--item", "Cola", "--json")
     assert (status, [found["name"] for found in json.loads(out)], err) == (0, ["Crisps"], "")
+
+
+def test_the_best_sellers_of_all_baskets_come_after_a_group_s_own():
+    baskets = table_of(["a"] * 5 + ["b"] * 4 + ["c", "c", "d"], [1] * 9 + [2] * 3)
+    recommender = sm.Recommender(sm.mine(baskets, group_by="store", min_count=2))
+    assert [each.item for each in recommender.recommend(["b"], 3, group=2, fallback=True)] == ["c", "a", "d"]
+
+
+def test_a_group_with_no_rules_gets_best_sellers_and_no_other_group_s_rules():
+    baskets = table_of(["xy"] * 2 + ["a"] * 3 + ["b"], [1] * 5 + [2])
+    recommender = sm.Recommender(sm.mine(baskets, group_by="store", min_count=2))
+    for cart in (["x"], ["y"]):
+        assert recommender.recommend(cart, 1, group=2) == []
+        (found,) = recommender.recommend(cart, 1, group=2, fallback=True)
+        assert (found.item, found.source) == ("a", "best seller")
+
+
+def test_a_table_of_companions_makes_a_recommender_that_heeds_a_higher_lift():
+    companions = sm.companions(table_of(["ab", "ab", "ac", "c", "c", "c"]))
+    assert [each.item for each in sm.Recommender(companions).recommend(["a"])] == ["b", "c"]
+    assert [each.item for each in sm.Recommender(companions, min_lift=1.5).recommend(["a"])] == ["b"]

@@ -3,6 +3,7 @@ import io
 import subprocess
 import sys
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -210,3 +211,17 @@ def test_saved_companions_are_exported_whole(tmp_path, capsys):
     found = [(row["item"], row["companion"], row["rank"]) for row in csv.DictReader(rows)]
     assert found == [("jam", "tea", "1"), ("tea", "jam", "1")]
     assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "x.csv", "--min-lift", 2)[0] == 2
+
+
+def test_exported_companions_of_numbered_products_are_still_a_model(tmp_path, capsys):
+    baskets = [[1, 2], [1, 2], [1, 3]]
+    saved = sm.companions(baskets, item_names={1: "tea"}, output=tmp_path / "out")
+    assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "pairs.csv")[0] == 0
+    assert sm.backtest(pd.read_csv(tmp_path / "pairs.csv"), baskets) == sm.backtest(saved, baskets)
+
+
+def test_a_column_s_name_stands_for_its_items(tmp_path, capsys):
+    table = pa.table({"age": ["old"] * 3 + ["young"], "sex": list("fffm")})
+    sm.mine(sm.to_baskets(table, layout="table"), min_count=3).save(tmp_path / "out")
+    out = run(capsys, "export", tmp_path / "out", "--consequent", "Sex", "-o", tmp_path / "rules.csv")
+    assert out[0] == 0 and pd.read_csv(tmp_path / "rules.csv")["consequent"].tolist() == ["sex=f"]

@@ -63,3 +63,12 @@ def test_huge_baskets_that_change_little_are_not_named():
         exclude=range(103, 160),
     )
     assert len(result.itemsets) > 100 and result.manifest["warnings"] == []
+
+
+def test_a_refusal_names_thresholds_that_give_the_promised_number_of_rules():
+    baskets = shoppers(1000, 20, 20)
+    with pytest.raises(sm.TooManyResults, match="more than 5,000") as refusal:
+        sm.mine(baskets, max_results=5000)
+    advice = str(refusal.value).rpartition(". For ")[2]
+    again = sm.mine(baskets, max_results=5000, **settings_in(advice))
+    assert 10 <= len(again.rules) <= 1000 and f"about {len(again.rules):,} rules" in advice

@@ -98,3 +98,9 @@ def test_a_column_of_a_table_stands_for_all_its_items():
         (frozenset([f"age={row['age']}", f"town={row['town']}"]), frozenset([f"buys={row['buys']}"]))
         for row in rows.to_pylist()
     }
+
+
+def test_a_level_says_which_products_it_leaves_out():
+    with pytest.warns(UserWarning, match="the taxonomy lacks 2 items, such as 'c'"):
+        result = sm.mine([list("abcd")] * 5, taxonomy={"a": "X", "b": "Y"}, level=1)
+    assert result.manifest["items"]["unmapped"] == 2

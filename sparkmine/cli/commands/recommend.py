@@ -61,8 +61,8 @@ def command(
             f"give the cart's group: {' '.join(f'--group {name}=VALUE' for name in rules.group_by)}"
         )
     if groups:
-        sellers = None if rules.best_sellers is None else in_groups(rules.best_sellers, named)
-        rules = replace(rules, table=in_groups(rules.table, named), group_by=(), best_sellers=sellers)
+        sellers = None if rules.group_sellers is None else in_groups(rules.group_sellers, named)
+        rules = replace(rules, table=in_groups(rules.table, named), group_by=(), group_sellers=sellers)
     if (
         not len(rules.table)
         and "rules" in saved.tables

@@ -30,6 +30,8 @@ def _apply(context: click.Context, this: click.Parameter, path: str | None) -> N
     context.default_map, unused = {}, []
     for key, value in settings.items():
         name = key.replace("-", "_")
+        if name == "input" and "before" in flags and (isinstance(value, str) or len(value) == 1):
+            name, value = "before", value if isinstance(value, str) else value[0]  # as `compare` calls it
         if name not in flags and name in _keys_of_mine():
             unused.append(key)
             continue
