@@ -67,7 +67,7 @@ def test_barcodes_that_pandas_has_made_doubles_keep_their_digits():
 
 
 def test_a_number_with_and_without_a_last_zero_is_pointed_out(tmp_path):
-    (warning,) = manifest_of(sm.read_baskets(write(tmp_path, "1,2.0\n3,1.0\n1,\n")))["warnings"]
+    (warning,) = manifest_of(sm.read_baskets(write(tmp_path, "1,2.0\ntea,1.0\n1,\n")))["warnings"]
     assert "'1' and '1.0'" in warning
 
 

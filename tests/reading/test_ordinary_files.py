@@ -259,6 +259,11 @@ FILES = {
         text(",0,1,2", [[n, *padded(each)] for n, each in enumerate(NUMBERS)]),
         "",
     ),
+    "pandas's padded numbers": (
+        "a.csv",
+        text([padded([first, *(f"{item}.0" for item in rest)]) for first, *rest in NUMBERS]),
+        "",
+    ),
     "an id and a colon": ("a.txt", text([f"{n}: {', '.join(each)}" for n, each in NUMBERED]), ""),
     "a running number before numbers": ("a.csv", text([[n, *each] for n, each in enumerate(NUMBERS, 1)]), ""),
     "a key before ragged rows": ("a.csv", text([[f"T{n * 7}", *each] for n, each in NUMBERED]), ""),

@@ -102,6 +102,8 @@ def _is_key(cells: Sequence[str]) -> bool:
     """An item's counts are small, and repeat."""
     if len(cells) < 5 or "" in cells or cells.count("0") > 1 or set(cells) <= _MARKS.keys():
         return False
+    if sum(cell in FLAGS for cell in cells) > len(cells) / 2:
+        return False
     return len(set(cells)) > len(cells) / 2 or not any(map(_is_small_number, cells))
 
 

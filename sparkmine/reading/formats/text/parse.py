@@ -109,6 +109,8 @@ class _DialectParser:
             )
         else:
             rows.drop(np.diff(offsets) == 0, Drop.BLANK_LINE)
+        if self._dialect.has_doubles:
+            items = items.apply(lambda cells: pc.replace_substring_regex(cells, r"^(\s*\d+)\.0\s*$", r"\1"))
         coded = pa.DictionaryArray.from_arrays(items.codes, items.values, safe=False)
         rows.columns = {ITEMS: Column(pa.ListArray.from_arrays(offsets.astype(np.int32), coded))}
 

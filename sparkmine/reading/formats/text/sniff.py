@@ -28,6 +28,7 @@ class Dialect(NamedTuple):
     widths: tuple[int, ...] = ()  # how many cells a whole row may have
     ignored: tuple[int, ...] = ()  # with a basket a line, the cells that are no items
     has_utilities: bool = False  # whether all that follows a colon is to be left out
+    has_doubles: bool = False  # whether 7.0 is the item 7
 
 
 class Sniffed(NamedTuple):
@@ -86,6 +87,7 @@ def sniff_baskets(heads: Sequence[Head], options: InputOptions) -> list[Sniffed]
     seps = [sep or _basket_sep(head) for head, (sep, _) in zip(heads, declared, strict=True)]
     usual = next(filter(None, seps), None) or _unmarked_sep(heads)
     sniffed = []
+    cells: set[str] = set()
     for head, sep, (_, first) in zip(heads, seps, declared, strict=True):
         grid = grid_of(head, sep or usual, first)
         lines = _data_lines(head)
@@ -101,7 +103,17 @@ def sniff_baskets(heads: Sequence[Head], options: InputOptions) -> list[Sniffed]
         ignored = tuple(_place(name, header, head) for name in options.ignore_col)
         skip = grid.lines[top][1] if has_header and grid.rows else first
         sniffed.append(Sniffed(Dialect(grid.sep, skip, ignored=ignored), [], grid.has_line_breaks))
-    return sniffed
+        rows = grid.rows[top + 1 :] if has_header else grid.rows
+        cells.update(cell for row in rows for place, cell in enumerate(row) if place not in ignored)
+    has_doubles = _has_doubles(cells - {"", *options.na})
+    return [each._replace(dialect=each.dialect._replace(has_doubles=has_doubles)) for each in sniffed]
+
+
+def _has_doubles(cells: set[str]) -> bool:
+    """Where pandas pads rows of numbers, it writes 7 in the columns that are full and 7.0 in the others."""
+    return any(f"{cell}.0" in cells for cell in cells) and all(
+        re.fullmatch(r"\d+(\.0)?", each) for each in cells
+    )
 
 
 def _place(column: str, header: Row, head: Head) -> int:
