@@ -25,6 +25,8 @@ from sparkmine.rules.columns import SIDES
 # The least correlation (phi) of a close tie. Lift would tie rare items by luck, and confidence would tie
 # everything to the best seller.
 _CLOSE = 0.3
+# By revenue, rules below this come last: else whatever leads to the largest department would come first.
+_NOTABLE_LIFT = 1.2
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,7 @@ def families_of(result: AnyResult, rules: pa.Table, limit: int | None = None) ->
     measure, weights = _weights(rules)
     groups, held = group_numbers(result, rules), Holdings(rules, SIDES)
     folder = _Folder(rules, held, groups, _parents(result, held))
-    # However much money it touches, a rule that holds no more often than chance is no finding.
-    keys = {"is_chance": as_arrow(as_numpy(rules["lift"]) <= 1)}
+    keys = {"is_weak": as_arrow((as_numpy(rules["lift"]) < _NOTABLE_LIFT) & (measure == "revenue"))}
     keys |= {"weight": as_arrow(-weights), "size": as_arrow(folder.sizes)}
     keys["doubt"] = as_arrow(-as_numpy(rules["confidence"]))
     order = as_numpy(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])).astype(np.int64)
