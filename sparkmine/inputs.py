@@ -19,7 +19,7 @@ from sparkmine.reading.files import Paths, as_list, name_of
 from sparkmine.reading.formats.opening import open_table
 from sparkmine.reading.formats.source import SparkReader
 from sparkmine.reading.layouts.baskets import ReadyBaskets
-from sparkmine.reading.lookups import Lookup, Lookups, read_lookup
+from sparkmine.reading.lookups import Lookup, Lookups, lookup_table, read_lookup
 from sparkmine.reading.options import FILE_OPTIONS, InputOptions
 from sparkmine.reading.scanner import Scanner
 from sparkmine.reading.table import MemoryTable, Table
@@ -205,19 +205,20 @@ class Opener:
     def _lookup_file(
         self, name: str, paths: list[str], columns: Sequence[str], options: InputOptions
     ) -> Lookup:
-        if columns and all(map(str.isdecimal, columns)):  # any header is then a row about no item
-            options = replace(options, header=False)
         local = replace(options, engine="auto" if self.spark is None else "local")
         try:
             if self.spark is not None:
                 with self.on_spark(paths, options) as (_, reader):
                     if not reader.store(paths, options).is_direct:
                         raise NeedsSpark
-            return read_lookup(name, self._local_table(paths, local), LocalEngine(), columns)
+            return read_lookup(
+                name, lookup_table(partial(self._local_table, paths), local, columns), LocalEngine(), columns
+            )
         except NeedsSpark as reason:
             self.start(str(reason))
         with self.on_spark(paths, options) as (engine, reader):
-            return read_lookup(name, open_table(paths, options, engine, reader), engine, columns)
+            table = lookup_table(partial(open_table, paths, engine=engine, spark=reader), options, columns)
+            return read_lookup(name, table, engine, columns)
 
 
 def _are_paths(value: Any) -> bool:

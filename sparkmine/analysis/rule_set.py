@@ -132,12 +132,12 @@ class RuleSet:
 
 def _in_manifest(manifest: dict[str, Any], rules: RuleSet) -> pa.Table | None:
     items = manifest.get("items", {})
-    if not (top := items.get("best_sellers", items.get("top"))):
+    if not (top := items.get("best_sellers", items.get("top"))) or pa.types.is_binary(rules.item_type):
         return None
-    rows = pa.Table.from_pylist(top)
     try:
+        rows = pa.Table.from_pylist(top)
         columns = {"items": rows["item"].cast(rules.item_type), "freq": rows["freq"]}
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # JSON has no form for such items
+    except pa.ArrowException:  # JSON has no form for such items
         return None
     columns["support"] = rows["freq"].to_numpy() / manifest["baskets"]
     return _products(

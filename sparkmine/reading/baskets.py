@@ -19,7 +19,7 @@ from sparkmine.naming import fold, matches
 from sparkmine.passes.batches import MONEY_UNITS, Account, BasketBatch
 from sparkmine.reading.formats.source import SparkReader
 from sparkmine.reading.layouts.attributes import TableLayout
-from sparkmine.reading.layouts.baskets import BasketsLayout, ReadyBaskets
+from sparkmine.reading.layouts.baskets import BasketsLayout, ReadyBaskets, has_an_item_a_cell
 from sparkmine.reading.layouts.layout import Layout
 from sparkmine.reading.layouts.lines import LinesLayout
 from sparkmine.reading.scanner import Scanner
@@ -45,9 +45,10 @@ class Baskets:
     def of(cls, table: Table, engine: Engine, reader: SparkReader | None, **more: Any) -> "Baskets":
         """In the layout that the table's options give."""
         scanner, options = Scanner(table, engine, reader), table.options
-        has_lists = options.item_sep or any(map(pa.types.is_list, table.schema.values()))
-        is_asked = options.layout == "baskets" and not has_lists and not matches(ITEMS, list(table.schema))
-        has_cells = (options.ignore_col or is_asked) and not options.items_col and ITEMS not in table.schema
+        has_cells = options.layout == "baskets" and not options.items_col and ITEMS not in table.schema
+        has_cells = has_cells and bool(
+            options.ignore_col or (not options.item_sep and has_an_item_a_cell(table))
+        )
         kind = {"lines": LinesLayout, "table": TableLayout}.get(options.layout or "")
         baskets = cls((kind or (TableLayout if has_cells else BasketsLayout))(scanner), **more)
         for name in baskets.schema.names[: len(baskets._kept)]:

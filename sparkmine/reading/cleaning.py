@@ -35,10 +35,11 @@ class Cleaner:
     def without_missing(self, cells: pa.Array) -> pa.Array:
         if not self.na or not (pa.types.is_string(cells.type) or values.is_numeric(cells.type)):
             return cells
-        if pa.types.is_floating(cells.type):
+        is_missing = pc.is_in(cells.cast(pa.string()), pa.array(self.na))
+        if pa.types.is_floating(cells.type):  # -1.0 is written -1
             numbers = [values.parse_number(word, ".") for word in self.na if values.is_number(word)]
-            return values.without(cells, pc.is_in(cells, pa.array(numbers, cells.type)))
-        return values.without(cells, pc.is_in(cells.cast(pa.string()), pa.array(self.na)))
+            is_missing = pc.or_(is_missing, pc.is_in(cells, pa.array(numbers, cells.type)))
+        return values.without(cells, is_missing)
 
     def _lists(self, rows: Rows, lists: pa.ListArray) -> pa.ListArray:
         offsets = lists.offsets.to_numpy()

@@ -58,6 +58,11 @@ def layout_advice(
     )
 
 
+def has_only_items(header: Cells, rows: Sequence[Cells]) -> bool:
+    """Whether every column is one of a row's items."""
+    return bool(rows) and _first_item_column(header, list(map(list, zip(*rows, strict=True)))) == 0
+
+
 def names_a_receipt(name: str) -> bool:
     return bool(re.fullmatch(_RECEIPT, fold(name)))
 
@@ -124,6 +129,7 @@ def _one_hot(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
         marks = [cell.lower() for cell in cells if cell not in MISSING_WORDS]
         is_marks = set(marks) <= {"", *FLAGS} or (
             sum(not cell or cell in FLAGS for cell in marks) > len(marks) / 2
+            and not all(FLAGS.get(cell, bool(cell)) for cell in marks)
             and all(is_number(cell) for cell in marks if cell and cell not in FLAGS)
         )
         products += cells * is_marks
@@ -137,6 +143,8 @@ def _one_hot(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
 
 
 def _column_of_lists(names: Cells, columns: list[list[str]]) -> dict[str, Any] | None:
+    keys = [cells for at, cells in enumerate(columns) if names_a_receipt(names[at]) or (not at and names[1:])]
+    has_lines = any(len(set(cells)) < len(cells) for cells in keys)
     for name, cells in zip(names, columns, strict=True):
         members = Counter(each.strip() for cell in set(cells) for each in re.split(r"[,;|\n]", cell))
         in_brackets = mostly(re.compile(r"[\[{(].*[\]})]", re.DOTALL).fullmatch, cells)
@@ -144,7 +152,8 @@ def _column_of_lists(names: Cells, columns: list[list[str]]) -> dict[str, Any] |
         # Only a heading tells 101,102 from a number, or a list with blanks from a name.
         is_headed = re.fullmatch(_ITEMS, fold(name)) and any(re.search(r"[,;|\s]", cell) for cell in cells)
         has_one_row_each = len(names) == 1 or not _has_runs(columns[0])
-        if in_brackets or (has_one_row_each and (is_headed or (is_listed and max(members.values()) > 1))):
+        is_shared = has_one_row_each and is_listed and max(members.values()) > 1
+        if in_brackets or is_shared or (is_headed and not has_lines):
             return {"items_col": name}
     return None
 

@@ -1,6 +1,7 @@
 """The small tables that say more about items, fetched to the driver: their names and their taxonomy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from sparkmine.errors import InputError
 from sparkmine.kernels.codes import factorize_rows
 from sparkmine.naming import listed, matches
 from sparkmine.reading.layouts.layout import in_use
+from sparkmine.reading.options import InputOptions
 from sparkmine.reading.rows import Rows
 from sparkmine.reading.scanner import Scanner
 from sparkmine.reading.table import Table
@@ -38,6 +40,17 @@ class Lookup(NamedTuple):
 class Lookups(NamedTuple):
     taxonomy: Lookup | None = None
     item_names: Lookup | None = None
+
+
+def lookup_table(
+    opener: Callable[[InputOptions], Table], options: InputOptions, given: Sequence[str]
+) -> Table:
+    """Columns that are given by their places need no header. If there is one, it is a row about no item."""
+    table = opener(options)
+    if not (given and all(map(str.isdecimal, given))):
+        return table
+    are_headings = set(given) <= set(table.numbered) and list(map(int, given)) != _numbers_of(given, table)
+    return table if are_headings else opener(replace(options, header=False))
 
 
 def read_lookup(name: str, table: Table, engine: Engine, given: Sequence[str]) -> Lookup:

@@ -21,9 +21,9 @@ CHOICES = {
 FILE_OPTIONS = ("format", "read_options", "sep", "encoding", "header", "multiline", "columns", "sheet")
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", "|", ",")  # the less likely a mark is inside a cell, the earlier it stands
-SEPARATOR_WORDS = {"\t": "tab", WHITESPACE: "space", "\n": "newline"}
+SEPARATOR_WORDS = {"\t": "tab", WHITESPACE: "space"}
 
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "newline": "\n"}
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE}
 _LISTS = ("basket_col", "keep", "ignore_col", "na", "fill_down", "columns")
 # The first of these that is given implies the first of its layouts.
 _LAYOUTS_OF = {

@@ -237,3 +237,10 @@ def test_a_table_of_companions_makes_a_recommender_that_heeds_a_higher_lift():
     companions = sm.companions(table_of(["ab", "ab", "ac", "c", "c", "c"]))
     assert [each.item for each in sm.Recommender(companions).recommend(["a"])] == ["b", "c"]
     assert [each.item for each in sm.Recommender(companions, min_lift=1.5).recommend(["a"])] == ["b"]
+
+
+@pytest.mark.parametrize("items", [(b"a", b"b"), (float("inf"), 1.5)])
+def test_best_sellers_that_json_cannot_hold_come_from_the_itemsets(items):
+    first, second = items
+    recommender = sm.Recommender(sm.mine([[first], [first], [second]]))
+    assert [each.item for each in recommender.recommend([], 3, fallback=True)] == [first, second]

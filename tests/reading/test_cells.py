@@ -72,8 +72,13 @@ def test_a_number_with_and_without_a_last_zero_is_pointed_out(tmp_path):
 
 
 def test_doubles_meet_edges_and_missing_values_by_their_digits():
-    table = pd.DataFrame({"x": np.array([0.7, 0.6, -1], np.float32)})
-    assert items_of(sm.to_baskets(table, bins={"x": [0.7]}, na=[-1.0])) == [[], ["x<0.7"], ["x>=0.7"]]
+    table = pd.DataFrame({"x": np.array([0.7, 0.6, -1, np.inf], np.float32)})
+    assert items_of(sm.to_baskets(table, bins={"x": [0.7]}, na=[-1.0, "inf"])) == [
+        [],
+        [],
+        ["x<0.7"],
+        ["x>=0.7"],
+    ]
 
 
 def test_pandas_periods_and_intervals_are_their_text():
@@ -125,3 +130,46 @@ def test_a_taxonomy_with_no_header_keeps_its_first_row(tmp_path):
             sm.mine(baskets, taxonomy=path, taxonomy_cols=columns)
     found = sm.mine(baskets, taxonomy=path, taxonomy_cols=[1, 2, 3], level="2", min_count=2)
     assert Answer.of(found).itemsets == {frozenset(["2=cola"]): 2}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "baskets"),
+    [
+        ("1,a,x|y\n1,b,x|z\n2,a,x|y\n", {"header": False, "basket_col": "1", "item_col": "2"}, ["a", "a b"]),
+        ('id,items\n1,"1 2\n3"\n2,1 2\n', {"items_col": "items"}, ["1 2", "1 2 3"]),
+        ('id,items\n1,"a,b,\nc"\n', {"items_col": "items"}, ["a b c"]),
+        ("[a],[b]\n[a]\n", {}, ["[a]", "[a] [b]"]),
+        ("0,1,2,\n1,2,3,\n0,2,3,\n", {}, ["0 1 2", "0 2 3", "1 2 3"]),
+        ("".join(f"{n * n} 90 91\n" for n in range(8)), {}, [f"{n * n} 90 91" for n in range(8)]),
+        (
+            '{\n"id": 7,\n"data": [{"items": ["a", "b"]}, {"items": ["a"]}]\n}',
+            {"format": "json"},
+            ["a", "a b"],
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_only_resembles_a_doubtful_one_is_read(tmp_path, content, options, baskets):
+    assert read(None, write(tmp_path, content), **options) == sorted(sorted(each.split()) for each in baskets)
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("order,products\n1,oat milk\n2,tea\n1,tea\n", "add basket_col=['order'], item_col='products'"),
+        ("store,a,b\n1,1,0\n1,0,1\n1,1,1\n2,0,1\n", "ignore_col=['store']"),
+    ],
+)
+def test_a_key_is_not_advised_as_part_of_a_basket(tmp_path, content, advice):
+    assert advice in refusal(None, write(tmp_path, content))
+
+
+def test_a_column_of_delimited_text_is_not_taken_for_an_item_a_cell():
+    with pytest.raises(sm.InputError, match="add items_col='goods'"):
+        sm.to_baskets(pd.DataFrame({"id": [1, 2], "goods": ["a,b", "b,c"]}), layout="baskets")
+
+
+def test_a_lookup_s_headings_may_be_numbers(tmp_path):
+    path = write(tmp_path, "0,1,2\n7,milk,Milch\n")
+    found = sm.mine([["milk"]], item_names=path, item_names_cols=["1", "2"]).table("itemsets")
+    assert found["names"].to_pylist() == [["Milch"]]

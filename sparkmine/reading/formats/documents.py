@@ -47,13 +47,14 @@ def unwrapped(document: dict[str, Any], wanted: Sequence[str]) -> list[Any] | No
         return arrays[0]
     roots = [name.partition(".")[0] for name in wanted]
     if not roots:
-        return None if any(map(names_a_receipt, document)) else arrays[0]
+        has_baskets = any(isinstance(each, list) and each for each in first.values())
+        return None if any(map(names_a_receipt, document)) and not has_baskets else arrays[0]
     outer, inner = (sum(bool(matches(root, list(each))) for root in roots) for each in (document, first))
     return None if outer > inner else arrays[0]
 
 
 def workbook_as_csv(file: File, sheet: str | None, decimal: str) -> File:
-    """Numbers are written with the `decimal` mark with which cells of text will be read."""
+    """`decimal` is the mark with which the cells will be read."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -120,7 +121,8 @@ def _arff_value(word: str) -> str:
 def _cell_as_text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
         digits = str(int(cell)) if cell.is_integer() else f"{cell:.15g}"  # as many as Excel shows
-        return digits.replace(".", decimal)
+        # With a decimal comma, 1.125 would be taken for a thousand and more. 1.1250 cannot be.
+        return digits + "0" * (decimal == "," and digits[-4:-3] == ".")
     return cell.isoformat("seconds") if isinstance(cell, time) else str(cell)
 
 

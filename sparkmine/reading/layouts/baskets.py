@@ -15,7 +15,7 @@ from sparkmine.naming import listed, matches
 from sparkmine.passes.batches import BasketBatch, in_money_units
 from sparkmine.reading.arrow_types import is_atomic, is_list_of_items
 from sparkmine.reading.cleaning import Cleaner, note_missing_words
-from sparkmine.reading.guessing import layout_advice
+from sparkmine.reading.guessing import has_only_items, layout_advice
 from sparkmine.reading.layouts.cells import CellSplitter
 from sparkmine.reading.layouts.layout import Layout, in_use
 from sparkmine.reading.rows import Drop, Rows
@@ -114,9 +114,19 @@ def _baskets(
         yield 0, rows.closed()
 
 
+def has_an_item_a_cell(table: Table) -> bool:
+    """Whether a table with no column of lists looks like a basket a row all the same."""
+    names, rows, lists = _first_rows(table)
+    return not lists and has_only_items(names, rows)
+
+
 def _advice(table: Table) -> str:
+    return layout_advice(*_first_rows(table), is_text=False)
+
+
+def _first_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
+    """The columns of single values, their first rows if they can matter, and the columns of lists."""
     lists = [name for name, kind in table.schema.items() if is_list_of_items(kind)]
     names = [name for name, kind in table.schema.items() if is_atomic(kind) and name not in table.hidden]
-    if lists or len(names) > 100:  # each column's sample may be a job
-        return layout_advice(names, [], lists, is_text=False)
-    return layout_advice(names, list(zip(*map(table.sample, names), strict=False)), is_text=False)
+    is_needed = not lists and len(names) <= 100  # each column's sample may be a job
+    return names, list(zip(*map(table.sample, names), strict=False)) if is_needed else [], lists

@@ -110,10 +110,12 @@ def _unquoted(word: str) -> str:
 
 
 def _find_sep(cells: Sequence[str], place: str) -> str:
-    counts = {sep: sum(sep in cell for cell in cells) for sep in (*SEPARATORS, "\n")}
+    counts = {sep: sum(sep in cell for cell in cells) for sep in SEPARATORS}
     likely = [sep for sep, count in counts.items() if count > max(counts.values()) / 2]
-    if not likely and any(WHITESPACE in cell for cell in cells):
-        is_numeric = all(re.fullmatch(r"[\d\s]*", cell) for cell in cells)
+    is_numeric = all(re.fullmatch(r"[\d\s]*", cell) for cell in cells)
+    if not likely and not is_numeric and any("\n" in cell for cell in cells):
+        return "\n"
+    if not likely and any(WHITESPACE in cell or "\n" in cell for cell in cells):
         likely = [WHITESPACE] if is_numeric else [WHITESPACE, ","]
     if len(likely) > 1:
         choices = " or ".join(setting(item_sep=SEPARATOR_WORDS.get(sep, sep)) for sep in likely)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby, pairwise, takewhile
+from itertools import accumulate, groupby, pairwise, takewhile
 
 from sparkmine.advice import setting
 from sparkmine.errors import InputError
@@ -58,7 +58,7 @@ def _advice_for_whole_lines(head: Head) -> str:
     """Some lines have a form of their own, which no one separator takes apart."""
     lines = [text for line in head.lines[:100] if (text := line.decode(errors="replace").strip())]
     has_heading = len(lines) > 1 and bool(re.fullmatch(r"[\w ]+", lines[0]))
-    if all(re.fullmatch(BRACKETS, line) for line in lines[has_heading:]):
+    if all(map(_is_one_list, lines[has_heading:])):
         column = {"items_col": lines[0]} if has_heading else {"header": False, "items_col": "1"}
         return f"seems to have a list in brackets on each line: add {setting(sep='tab', **column)}"
     labels = [line.partition(":")[0].strip() for line in lines if line.count(":") == 1]
@@ -66,6 +66,12 @@ def _advice_for_whole_lines(head: Head) -> str:
         flags = setting(sep=":", header=False, items_col="2")
         return f"seems to have an id and a colon before each basket: add {flags}"
     return ""
+
+
+def _is_one_list(line: str) -> bool:
+    """Whether the first bracket is closed by the last, as it is not in `[A1] milk (1l)`."""
+    depths = list(accumulate(1 if mark in "[{(" else -1 for mark in re.findall(r"[][{}()]", line)))
+    return bool(re.fullmatch(BRACKETS, line)) and 0 not in depths[:-1]
 
 
 def _heads_its_marks(rows: list[Row]) -> bool:
@@ -86,6 +92,8 @@ def _has_ids(rows: list[Row]) -> bool:
         return True
     if all(map(str.isdecimal, firsts)) and all(int(b) == int(a) + 1 for a, b in pairwise(firsts)):
         return True
+    if all(map(str.isdecimal, firsts)) and len(rows) < 4 * _ENOUGH_ROWS:  # rare items look the same
+        return False
     return all(map(_ID.fullmatch, firsts)) and len(set(firsts) - set(others)) == len(firsts)
 
 
@@ -147,7 +155,10 @@ def _is_header(rows: list[Row], index: int) -> bool:
     names = [cell for cell in rows[index] if cell]
     is_numbering = len(names) > 2 and names == [str(number) for number in range(len(names))]  # pandas's
     is_padded = all(len(row) == len(rows[index]) for row in rows) and any("" in row for row in rows)
-    if is_numbering and (is_padded or not all(is_number(cell) for row in rows[:20] for cell in row if cell)):
+    if is_numbering and (
+        (is_padded and rows[index][-1])
+        or not all(is_number(cell) for row in rows[:20] for cell in row if cell)
+    ):
         return True
     if len(names) > 2 and _are_marks(rows[index + 1 :], len(rows[index])):
         return not _are_marks([names], len(names))

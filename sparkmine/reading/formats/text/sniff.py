@@ -15,6 +15,7 @@ from sparkmine.reading.options import SEPARATOR_WORDS, SEPARATORS, WHITESPACE, I
 
 _NO_SEPARATOR = "\x1f"  # for a file of one column
 _UTILITIES = re.compile(rb"\d+( \d+)* ?: ?-?[\d.]+ ?:( ?-?[\d.]+)+")  # SPMF's items:total:utilities
+_COMMA_BY_NO_DIGIT = re.compile(rb"(?<!\d),|,(?!\d)")
 _ORANGE_TYPES = {"d", "discrete", "c", "continuous", "s", "string", "t", "time"}
 _ORANGE_ROLES = {"", "c", "class", "m", "meta", "i", "ignore", "w", "weight"}
 
@@ -60,9 +61,9 @@ def sniff_table(head: Head, options: InputOptions, wanted: Sequence[str]) -> Sni
         start, found = find_header(grid, names)
         is_split = grid.sep != WHITESPACE and bool(grid.rows) and len(grid.rows[start]) > 1
         # Decimal commas make a regular grid too, whose first row holds the real separator.
-        rarer = SEPARATORS[: SEPARATORS.index(grid.sep)] if is_split and grid.sep in SEPARATORS else ()
-        is_clean = not any(mark in cell for mark in rarer for cell in grid.rows[start])
-        return found, is_split, round(grid.regularity(start), 1), is_clean, grid.width
+        is_decimal = is_split and grid.sep == "," and bool(re.search(r"[\t;|]", "".join(grid.rows[start])))
+        is_decimal = is_decimal and not any(_COMMA_BY_NO_DIGIT.search(line) for line in head.lines)
+        return found, is_split, round(grid.regularity(start), 1), not is_decimal, grid.width
 
     grid = max(grids, key=merit)
     if not grid.rows:
