@@ -71,7 +71,7 @@ class ParquetFiles(FileTable):
 def _rows(
     files: Mapping[int, File], origin: Origin, wanted: Schema, batches: Iterator[pa.RecordBatch]
 ) -> Addressed:
-    for (file, _, _), own in places.by_place(files, batches):
+    for (file, *_), own in places.by_place(files, batches):
         yield from rows_of_batches(origin._replace(name=file.name, uri=file.uri), wanted, own)
 
 

@@ -18,13 +18,14 @@ from sparkmine.reading.files import File, identity
 
 _LOW_BITS = 12
 _NOT_FIRST, _NOT_LAST, _SPLIT_NUMBER = 1, 2, 4  # the flags among those bits, and the unit of the rest
+_NUMBERS = 2**_LOW_BITS // _SPLIT_NUMBER
 _START, _LENGTH = "_metadata.file_block_start", "_metadata.file_block_length"
 
-# In Spark's SQL: the place of a file that is read in one piece, and that of one split of a file.
+# In Spark's SQL: the place of a file, and that of one split of a file.
 OF_FILE = f"shiftleft(xxhash64(_metadata.file_path), {_LOW_BITS})"
 OF_SPLIT = (
     f"{OF_FILE} + if({_START} > 0, {_NOT_FIRST}, 0) + if({_START} + {_LENGTH} < _metadata.file_size,"
-    f" {_NOT_LAST} + {_SPLIT_NUMBER} * ({_START} div {_LENGTH} % {2**_LOW_BITS // _SPLIT_NUMBER}), 0)"
+    f" {_NOT_LAST} + {_SPLIT_NUMBER} * ({_START} div {_LENGTH} % {_NUMBERS}), 0)"
 )
 
 
@@ -32,6 +33,12 @@ class Place(NamedTuple):
     file: File
     is_first: bool
     is_last: bool
+    number: int  # of a split that is not the last; it wraps around
+
+    def follows(self, other: "Place") -> bool:
+        """Whether it is a later split of the same file. One in which no line starts is never seen."""
+        is_later = self.is_last or 0 < (self.number - other.number) % _NUMBERS < _NUMBERS // 2
+        return self.file == other.file and not other.is_last and is_later
 
 
 def files_by_place(files: Sequence[File], listed: DataFrame) -> dict[int, File]:
@@ -51,7 +58,8 @@ def by_place(
     """Batches that end in a column of places, as a run of batches for each place."""
     for place, pairs in groupby(_cut_between_places(batches), itemgetter(0)):
         file = files[place >> _LOW_BITS << _LOW_BITS]
-        yield Place(file, not place & _NOT_FIRST, not place & _NOT_LAST), map(itemgetter(1), pairs)
+        number = place // _SPLIT_NUMBER % _NUMBERS
+        yield Place(file, not place & _NOT_FIRST, not place & _NOT_LAST, number), map(itemgetter(1), pairs)
 
 
 def _cut_between_places(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property, partial, reduce
+from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
 
@@ -31,7 +33,7 @@ from sparkmine.spark.tables import messages_of
 WHOLE_FILE_BYTES = 2**26  # at most, since Spark holds several copies of such a file outside its heap too
 _HEAP_PER_BYTE = 24  # of a whole file: Spark's cache may fill most of the heap, and its copies need the rest
 _LINE_BYTES = 64  # a guess, for asking for a head by its number of lines
-_FILTERS = {"pathglobfilter", "modifiedbefore", "modifiedafter"}
+_TIME_FILTERS = {"modifiedbefore", "modifiedafter"}
 _GLOB = re.compile(r"[*?\[\]{}\\]")
 
 
@@ -50,9 +52,12 @@ class SparkStore:
                 raise
             lost = [path for path in paths if urls.redact(path).lstrip("./") in str(error)]
             raise missing(max(lost or paths, key=len)) from None
-        if not _FILTERS & set(map(str.lower, self._options.read_options)):  # a scan passes over empty files
-            known = set(map(identity, sizes))
-            sizes |= {uri: 0 for uri in frame.inputFiles() if identity(uri) not in known}
+        # A scan passes over empty files, and `inputFiles` knows nothing of a scan's filters.
+        options = {name.lower(): str(value) for name, value in self._options.read_options.items()}
+        if not _TIME_FILTERS & options.keys():
+            known, pattern = set(map(identity, sizes)), options.get("pathglobfilter", "*")
+            empty = (uri for uri in frame.inputFiles() if identity(uri) not in known)
+            sizes |= {uri: 0 for uri in empty if fnmatchcase(identity(uri).rpartition("/")[2], pattern)}
         return sorted(File(uri, size) for uri, size in sizes.items())
 
     def exists(self, uri: str) -> bool:
@@ -115,16 +120,16 @@ class SparkStore:
         self, whole: Sequence[File], as_lines: Sequence[File], uncut: Collection[str]
     ) -> SparkMessages:
         """A `File` with its content for each of `whole`, and `Split`s of the others."""
+        in_one_task = [file for file in as_lines if file.uri in uncut]
         cut = [file for file in as_lines if file.uri not in uncut]
         frames = [self._pieces("binaryFile", whole, "content", places.OF_FILE)] if whole else []
         frames += [self._pieces("text", cut, "value", places.OF_SPLIT)] if cut else []
-        frames += [
-            self._pieces("text", [file], "value", places.OF_FILE).coalesce(1)
-            for file in as_lines
-            if file.uri in uncut
-        ]
+        frames += [self._pieces("text", [file], "value", places.OF_SPLIT).coalesce(1) for file in in_one_task]
         frame = reduce(lambda a, b: a.union(b), frames)
-        step = partial(_received, self.files_by_place([*whole, *as_lines]), frozenset(whole))
+        files = self.files_by_place([*whole, *as_lines])
+        step = partial(_received, files, frozenset(whole), frozenset(in_one_task))
+        if in_one_task:  # Spark would let a second `coalesce` replace the first
+            return SparkMessages(frame, None, step)
         # Spark 3.5 puts all of a task's whole files in one batch, so many keep Spark's own small tasks.
         if sum(file.size for file in whole) > 2 * self._whole_bytes * self._engine.cores:
             return SparkMessages(frame, None, step)
@@ -186,19 +191,42 @@ def literal(uri: str) -> str:
 
 
 def _received(
-    files: Mapping[int, File], whole: Collection[File], batches: Iterator[pa.RecordBatch]
+    files: Mapping[int, File],
+    whole: Collection[File],
+    in_one_task: Collection[File],
+    batches: Iterator[pa.RecordBatch],
 ) -> Addressed:
-    for (file, is_first, is_last), own in places.by_place(files, batches):
-        data = (batch["data"] for batch in own)
+    for file, runs in groupby(places.by_place(files, batches), lambda run: run[0].file):
         if file in whole:
-            yield 0, file._replace(content=next(data)[0].as_buffer())
+            _, own = next(runs)
+            yield 0, file._replace(content=next(own)["data"][0].as_buffer())
+        elif file in in_one_task:
+            yield 0, Split(file, _lines(_in_order(runs)), start=None)
         else:
-            yield 0, Split(file, Joined(map(_with_line_ends, data)), is_first, is_last, start=None)
+            for place, own in runs:
+                yield 0, Split(file, _lines(own), place.is_first, place.is_last, start=None)
+
+
+def _in_order(runs: Iterator[tuple[places.Place, Iterator[pa.RecordBatch]]]) -> Iterator[pa.RecordBatch]:
+    """The batches of one file. Spark does not promise that its splits come to one task, and in order."""
+    before = None
+    for place, own in runs:
+        if not (place.follows(before) if before else place.is_first):
+            raise InputError(
+                f"Spark did not hand over {place.file.name} in order, which its rows need:"
+                " compress it with gzip, which Spark does not split"
+            )
+        before = place
+        yield from own
 
 
 def _as_splits(received: Iterator[File | Split]) -> Addressed:
     for each in received:
         yield 0, Split(each, each.unpacked()) if isinstance(each, File) else each
+
+
+def _lines(batches: Iterator[pa.RecordBatch]) -> Joined:
+    return Joined(_with_line_ends(batch["data"]) for batch in batches)
 
 
 def _with_line_ends(lines: pa.Array) -> np.ndarray:

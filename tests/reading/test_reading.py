@@ -173,6 +173,27 @@ def test_the_jvm_hands_over_text_that_workers_cannot_open(through_the_jvm, handi
     assert sorted(found, key=lambda row: row["receipt"]) == expected and len(expected) == 4501
 
 
+@pytest.mark.parametrize("options", [{}, {"multiline": True}, {"fill_down": "receipt"}])
+def test_a_large_file_that_one_task_must_read_loses_no_row(through_the_jvm, monkeypatch, tmp_path, options):
+    monkeypatch.setattr(store, "WHOLE_FILE_BYTES", 0)
+    keys = (n // 3 if n % 3 == 0 or "fill_down" not in options else "" for n in range(9000))
+    lines = (f'{key},i{n % 7},1,"two\nlines"\n' for n, key in enumerate(keys))
+    path = write(tmp_path, "receipt,item,qty,note\n" + "".join(lines))
+    through_the_jvm.conf.set("spark.sql.files.maxPartitionBytes", 20_001)
+    try:
+        found = read(through_the_jvm, path, **TILL, **options)
+    finally:
+        through_the_jvm.conf.unset("spark.sql.files.maxPartitionBytes")
+    assert found == sorted(sorted(f"i{n % 7}" for n in range(at, at + 3)) for at in range(0, 9000, 3))
+
+
+def test_an_empty_file_is_an_error_unless_a_read_option_leaves_it_out(spark, tmp_path):
+    pq.write_table(pa.table({"items": [["a"]]}), tmp_path / "a.parquet")
+    write(tmp_path, "", "b.parquet")
+    assert "b.parquet: it is empty" in refusal(spark, tmp_path, read_options={"pathGlobFilter": "*.parquet"})
+    assert read(spark, tmp_path, read_options={"pathGlobFilter": "a*"}) == [["a"]]
+
+
 def test_the_jvm_reads_exactly_the_parquet_files_that_are_listed(through_the_jvm, handing_over, tmp_path):
     for item, name in enumerate(["late", "store=007/a", "store=7/deep/b"]):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,3 +1,4 @@
+from itertools import combinations
 from types import SimpleNamespace
 
 import pytest
@@ -21,7 +22,7 @@ def test_each_split_has_a_place_of_its_own_that_names_its_file_and_its_ends(spar
         spark.conf.unset("spark.sql.files.maxPartitionBytes")
     known = places.files_by_place(files, spark.read.format("binaryFile").load(str(tmp_path)))
     found = [
-        (*place, [int(line) for batch in own for line in batch["value"].to_pylist()])
+        (*place[:3], [int(line) for batch in own for line in batch["value"].to_pylist()])
         for place, own in places.by_place(known, iter(rows.to_batches(7)))
     ]
     # A split has the lines that start in it, or right at its end.
@@ -29,6 +30,15 @@ def test_each_split_has_a_place_of_its_own_that_names_its_file_and_its_ends(spar
     cuts.append((False, False, 29, 39))
     expected = [(file, first, last, list(range(a, b))) for file in files[:2] for first, last, a, b in cuts]
     assert sorted(found) == sorted([*expected, (files[2], True, True, [0, 1, 2])])
+
+
+def test_a_split_follows_only_earlier_ones_of_its_file():
+    file, other = File("file:/a.csv", 1), File("file:/b.csv", 1)
+    splits = [places.Place(file, at == 0, at == 3, at % 3) for at in range(4)]
+    assert [(a, b) for a in range(4) for b in range(4) if splits[b].follows(splits[a])] == list(
+        combinations(range(4), 2)
+    )
+    assert not splits[1]._replace(file=other).follows(splits[0])
 
 
 def test_two_paths_with_one_hash_are_not_taken_for_one_file():
