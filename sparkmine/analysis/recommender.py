@@ -30,6 +30,7 @@ from sparkmine.kernels.taxonomy import Taxonomy
 from sparkmine.mining.item_types import as_text
 from sparkmine.naming import Catalog
 from sparkmine.options import checked_count
+from sparkmine.reading.arrow_types import settled_type
 from sparkmine.rules.columns import NAMES_OF, SIDES
 from sparkmine.rules.matching import best_offers, build_trie
 
@@ -184,7 +185,9 @@ class Recommender:
         if not self.group_by:
             return np.zeros(rows, np.int64)
         sides = self._groups, keys.select(self.group_by)
-        common = pa.unify_schemas([side.schema for side in sides], promote_options="permissive")
+        # Spark labels a time with its session's zone, and a result has it in UTC.
+        schemas = [pa.schema((each.name, settled_type(each.type)) for each in side.schema) for side in sides]
+        common = pa.unify_schemas(schemas, promote_options="permissive")
         groups, keys = (side.cast(common) for side in sides)
         return row_positions(keys, groups)
 

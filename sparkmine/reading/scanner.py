@@ -74,7 +74,7 @@ class Scanner:
                 self._pushed.append(part)
                 continue
             part.check(table.schema)
-            own = list(Predicate.all_of(part, table.schema, table.sample, self.engine))
+            own = list(Predicate.all_of(part, table.schema, table.sample, self.engine, table.is_typed))
             if any(each.evaluate is None for each in own):
                 needed(self.spark, f"only Spark evaluates {option('where')} {part.sql}")
             self._predicates += own

@@ -44,6 +44,7 @@ class Table(ABC):
     schema: Schema
     options: InputOptions
     files = 0
+    is_typed = True  # whether a column of text is so by choice, as it is not in delimited text
     entries: int | None = None  # about how many rows there are, or items where a row holds many
     item_names: pa.Table | None = None  # those that the format itself gives
     numbered: Sequence[str] = ()  # the columns as a person counts them, if some have no name

@@ -39,6 +39,7 @@ TABLE = pa.table(
         "d": _column(_DAYS),
         "t": _column(_TIMES, pa.timestamp("us", "UTC")),
         "b": _column([True, False]),
+        "code": _column(["10", "7", "007"]),
     }
 )
 CONDITIONS = (
@@ -46,6 +47,7 @@ CONDITIONS = (
 n > 1;n <= m;n != 2;n <=> NULL;NOT (n <=> m);n = '2';n BETWEEN -1 AND 2;n NOT BETWEEN 0 AND 1;1 < n
 n IN (1, 2);n NOT IN (1, 2);n NOT IN (1, NULL) OR b;n IS NULL;isnotnull(n);b;NOT b OR n > 0;b IS NOT TRUE
 n + m > 2;n * x >= 2.5;-n > 0;n / m > 0.4;n div m = -3;n % m = -1;x % 2 = 0.5;abs(n) = 7;x = 0.1;x > 1e0
+price / 0.05 = 23;floor(price / 0.05) = 23;price div 0.05 = 23;m < 4000000000000001 AND b;code > '5'
 price = 0.1;price * 3 = 0.3;price + n > 1.15;price > x;round(price, 1) = 1.2;round(x) = -3;round(x, 2) = 1.01
 floor(x) = -3;ceil(x) = 1;cast(x AS int) = -2;cast(n AS string) = '10';coalesce(n, m, 0) = 0;nvl(s, 'z') > 'n'
 if(b, n, x) > 1;CASE WHEN n > 1 THEN 'a' WHEN b THEN s END = 'a';CASE n WHEN 1 THEN true ELSE b END
@@ -94,6 +96,11 @@ def test_every_condition_keeps_the_rows_that_spark_keeps(spark, path, monkeypatc
     assert [
         each for each in CONDITIONS if read(None, path, where=each, engine="local") != expected[each]
     ] == []
+
+
+def test_try_cast_passes_over_text_that_is_no_number(spark, tmp_path):
+    pq.write_table(pa.table({"items": [["a"], ["b"]], "s": ["1", "n/a"]}), tmp_path / "a.parquet")
+    assert read(spark, tmp_path, where="try_cast(s AS int) IS NOT NULL") == [["a"]]
 
 
 def test_any_other_condition_goes_to_spark(spark, tmp_path):

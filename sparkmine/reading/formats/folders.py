@@ -29,10 +29,10 @@ class FolderTable(Table):
     def __init__(
         self, opener: Callable[[Source], Table], source: Source, engine: Engine, is_typed: bool
     ) -> None:
-        self.name, self.options = source.name, source.options
+        self.name, self.options, self.is_typed = source.name, source.options, is_typed
         self._all = _folders_of(source.files, is_typed)
         while True:
-            self._kept = _meeting(source, self._all, engine)
+            self._kept = _meeting(source, self._all, engine, is_typed)
             # Even with no file left, the first one shows which columns there are.
             self._inner = opener(source._replace(files=[source.files[at] for at in self._kept or [0]]))
             own = {
@@ -98,7 +98,7 @@ def _typed(texts: pa.Array) -> pa.Array:
     return texts
 
 
-def _meeting(source: Source, folders: Folders, engine: Engine) -> list[int]:
+def _meeting(source: Source, folders: Folders, engine: Engine, is_typed: bool) -> list[int]:
     """The files that the parts of the condition that are about folders alone do not rule out."""
     options = source.options
     if not (folders and options.where):
@@ -114,7 +114,7 @@ def _meeting(source: Source, folders: Folders, engine: Engine) -> list[int]:
     origin = Origin(source.name, dict.fromkeys(folders, notation), skip_bad_rows=False)
     rows = Rows.of(origin, {name: Column(each) for name, each in folders.items()}, len(source.files))
     for part in parts_on(options.where, schema):
-        for test in Predicate.all_of(part, schema, samples, engine):
+        for test in Predicate.all_of(part, schema, samples, engine, is_typed):
             if test.evaluate is not None:
                 test.apply(rows)
     return np.flatnonzero(rows.dropped == 0).tolist()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+import pyarrow as pa
 from sqlglot import exp
 
 from sparkmine.advice import option
@@ -29,18 +30,20 @@ _GIVES_TIME = re.compile(
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?([ T].*)?")
 
 
-def kind_in_use(column: exp.Column, looks: Looks) -> Kind:
+def kind_in_use(column: exp.Column, looks: Looks, stored: pa.DataType | None) -> Kind:
+    """`stored` is the column's type, or None in delimited text."""
     node: Node = column
     while isinstance(node.parent, _CHOICES):
         node = node.parent
     user = node.parent
     if isinstance(user, _ORDERING + _EQUALITY):
         others = [each for each in user.iter_expressions() if each is not node]
-        return _kind_compared(column, others if node.arg_key == "this" else [user.this], user, looks)
+        return _kind_compared(column, others if node.arg_key == "this" else [user.this], user, looks, stored)
     if isinstance(user, _ARITHMETIC):
         return "time" if looks(column) == "time" else "number"
     if isinstance(user, exp.Cast):
-        return _kind_of_type(user.to)
+        is_tried = stored is not None and user.args.get("safe")  # try_cast expects cells of another kind
+        return "value" if is_tried else _kind_of_type(user.to)
     if isinstance(user, exp.TsOrDsToDate | exp.TimeStrToTime):
         return "value" if user.args.get("format") else "time"
     name = _function_name(user)
@@ -61,9 +64,12 @@ def looks_like(cells: list[str]) -> Kind | None:
     return "time" if values.mostly(values.is_time, cells) else "value"
 
 
-def _kind_compared(column: exp.Column, others: list[Node], test: Node, looks: Looks) -> Kind:
+def _kind_compared(
+    column: exp.Column, others: list[Node], test: Node, looks: Looks, stored: pa.DataType | None
+) -> Kind:
     other, is_ordered = others[0].unnest() if others else exp.Null(), isinstance(test, _ORDERING)
-    if other.is_number and re.fullmatch(r"\d{16,}", other.name):
+    is_exact = stored is not None and (pa.types.is_integer(stored) or pa.types.is_decimal(stored))
+    if other.is_number and not is_exact and re.fullmatch(r"\d{16,}", other.name):
         raise InputError(
             f"{option('where')} cannot compare {column.name} exactly with so long a number:"
             f" write '{other.name}'"
@@ -76,7 +82,7 @@ def _kind_compared(column: exp.Column, others: list[Node], test: Node, looks: Lo
                 f"{option('where')} compares the dates in {column.name} with '{other.name}':"
                 " write it like '2024-01-31'"
             )
-        is_numeral = re.fullmatch(r"-?[\d.]+", other.name)
+        is_numeral = stored is None and re.fullmatch(r"-?[\d.]+", other.name)
         return "number" if is_ordered and is_numeral and looks(column) == "number" else "value"
     if isinstance(other, exp.Column):
         both = {looks(column), looks(other)} - {None}

@@ -15,6 +15,7 @@ from sparkmine.reading.values import TIME, is_numeric, is_time, parse_time
 Value = Any  # an array, or a scalar
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400}
+_QUOTIENT_DIGITS = 10  # Spark divides decimals as decimals, so 0.3 / 3 is 0.1
 _UNITS = {"yyyy": "year", "yy": "year", "mon": "month", "mm": "month", "dd": "day"}
 
 
@@ -96,7 +97,10 @@ def arithmetic(name: str, left: Value, right: Value) -> Value:
 
 
 def divide(left: Value, right: Value) -> Value:
-    return pc.divide(to_double(left), _not_zero(to_double(right)))
+    quotient = pc.divide(to_double(left), _not_zero(to_double(right)))
+    kinds = left.type, right.type
+    is_decimal = any(map(pa.types.is_decimal, kinds)) and not any(map(pa.types.is_floating, kinds))
+    return pc.round(quotient, _QUOTIENT_DIGITS) if is_decimal else quotient
 
 
 def divide_whole(left: Value, right: Value) -> Value:

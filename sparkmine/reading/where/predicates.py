@@ -52,7 +52,7 @@ class Predicate:
 
     @classmethod
     def all_of(
-        cls, part: "Part", schema: Schema, sample: Callable[[str], list[str]], engine: Engine
+        cls, part: "Part", schema: Schema, sample: Callable[[str], list[str]], engine: Engine, is_typed: bool
     ) -> Iterator["Predicate"]:
         """One for the part, or two for a range, each half of which can rule out a whole row group."""
         from sqlglot import exp
@@ -75,7 +75,10 @@ class Predicate:
         assert part.tree is not None
         tree, fields = exp.Paren(this=part.tree.copy()), {}
         uses = [(node, name) for node in tree.find_all(exp.Column) if (name := column_named(node, schema))]
-        typed = [(node, Field(name, kinds.kind_in_use(node, looks))) for node, name in uses]
+        typed = [
+            (node, Field(name, kinds.kind_in_use(node, looks, schema[name] if is_typed else None)))
+            for node, name in uses
+        ]
         for node, field in typed:
             field = field if field.type_in(schema) != schema[field.column] else Field(field.column, "value")
             fields[field.name] = field

@@ -28,6 +28,8 @@ SniffedFile = tuple[Head, Sniffed]
 class TextTable(Table):
     """Each file has its own separator and header, and its columns are matched by name."""
 
+    is_typed = False
+
     def __init__(self, source: Source) -> None:
         self._source, self.name, self.options = source, source.name, source.options
         heads = read_heads(source.store, source.files, self.options.encoding)
