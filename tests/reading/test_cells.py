@@ -173,3 +173,10 @@ def test_a_lookup_s_headings_may_be_numbers(tmp_path):
     path = write(tmp_path, "0,1,2\n7,milk,Milch\n")
     found = sm.mine([["milk"]], item_names=path, item_names_cols=["1", "2"]).table("itemsets")
     assert found["names"].to_pylist() == [["Milch"]]
+
+
+def test_a_stray_cell_that_keeps_a_table_from_being_one_hot_is_named(tmp_path):
+    path = write(tmp_path, "a,b\n1,0\n1,#DIV/0!\n1,1\n")
+    (warning,) = manifest_of(sm.read_baskets(path, layout="table"))["warnings"]
+    assert "one-hot but for cells such as '#DIV/0!' in b" in warning
+    assert manifest_of(sm.read_baskets(path, one_hot=False))["warnings"] == []

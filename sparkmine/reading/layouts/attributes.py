@@ -71,6 +71,19 @@ class TableLayout(Layout):
             f"each of the many numbers in {name} is an item of its own: for ranges add"
             f" {setting(bins={name: 4})}, or to leave it out {setting(ignore_col=[name])}"
             for name in many
+        ] + self._almost_one_hot()
+
+    def _almost_one_hot(self) -> list[str]:
+        if self.options.one_hot is not None or self.options.bins:
+            return []
+        cells = [(name, cell) for name in self._columns for cell in self.table.sample(name) if cell]
+        strays = [(name, cell) for name, cell in cells if cell.lower() not in FLAGS]
+        if not 0 < len(strays) <= len(cells) / 4:
+            return []
+        name, cell = strays[0]
+        return [
+            f"the table would be one-hot but for cells such as {cell!r} in {name}, so its items are"
+            f" column=value: mend them, or add {setting(one_hot=False)} if that is meant"
         ]
 
     def _style_of_table(self) -> Style:
