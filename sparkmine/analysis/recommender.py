@@ -210,11 +210,13 @@ class Recommender:
         )
 
     def _offers(self, carts: Sets, roots: Array, k: int | None, fallback: bool, rules: bool = True) -> Sets:
-        sellers = [
-            np.where(roots < 0, -1, roots + self._roots_each),
-            np.full(len(roots), 2 * self._roots_each),
-        ]
-        starts = np.column_stack([roots] * rules + sellers * (fallback and k is not None))
+        tiers = [roots] * rules
+        if fallback and k is not None:
+            tiers += [
+                np.where(roots < 0, -1, roots + self._roots_each),
+                np.full(len(roots), 2 * self._roots_each),
+            ]
+        starts = np.column_stack(tiers)
         return best_offers(self._trie, self._ancestors, carts, starts, k)
 
     def _why_none(self, codes: list[int], root: int) -> str:
