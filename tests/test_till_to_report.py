@@ -106,7 +106,7 @@ def test_carts_match_whatever_the_case_of_their_columns_and_names(spark, result,
     with pytest.warns(UserWarning, match="no group") as caught:
         assert recommender.recommend(["T1"], group="Japan") == []
         assert recommender.recommend(["T1"], group="france") == []
-    assert [str(each.message) for each in caught] == ["no group 'france' was mined, so it gets nothing"]
+    assert [str(each.message) for each in caught] == ["no group 'france' was mined, so it has no rules"]
 
 
 def test_a_group_with_no_rules_says_why(spark, result, tmp_path, capsys):
