@@ -1,5 +1,4 @@
 import datetime as dt
-from datetime import datetime
 
 import polars as pl
 import pyarrow as pa
@@ -80,7 +79,7 @@ def test_carts_that_could_never_match_are_refused(spark, schema, message):
 
 
 def test_carts_on_spark_find_a_group_that_is_a_time(spark):
-    rows = [(datetime(2026, 1, 1), list(items)) for items in ("ab", "ab", "a", "c")]
+    rows = [(dt.datetime(2026, 1, 1), list(items)) for items in ("ab", "ab", "a", "c")]
     carts = spark.createDataFrame(rows, "hour timestamp, items array<string>")
     found = sm.mine(carts, group_by="hour", min_count=2).recommend(carts).collect()
     assert sorted([each.item for each in row[-1]] for row in found) == [[], [], [], ["b"]]

@@ -208,6 +208,7 @@ def test_saved_companions_are_exported_whole(tmp_path, capsys):
     sm.companions([["tea", "jam"], ["tea"]], output=tmp_path / "out")
     assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "pairs.csv")[0] == 0
     rows = (tmp_path / "pairs.csv").read_text("utf-8-sig").replace('"', "").splitlines()
+    assert [row.split(",")[:2] for row in rows[1:]] == [["jam", "tea"], ["tea", "jam"]]
     found = [(row["item"], row["companion"], row["rank"]) for row in csv.DictReader(rows)]
     assert found == [("jam", "tea", "1"), ("tea", "jam", "1")]
     assert run(capsys, "export", tmp_path / "out", "-o", tmp_path / "x.csv", "--min-lift", 2)[0] == 2
