@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sparkmine.inputs import Opener, baskets_of
-from sparkmine.mining.algorithm import check_options, manifest_of, mined
-from sparkmine.mining.encoding import encode
+from sparkmine.mining.algorithm import encode_for_mining, manifest_of, mined
 from sparkmine.mining.hints import advising, threshold_advice, warn_of_large_baskets
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
 from sparkmine.reading.baskets import Baskets
@@ -101,8 +100,8 @@ _NOT_OPTIONS = ("baskets", "taxonomy", "item_names", "unknown")
 
 
 def mine_baskets(baskets: Baskets, options: Options, lookups: Lookups) -> Result:
-    check_options(options, lookups)
-    with encode(baskets, options, lookups) as encoded, advising(encoded), mined(encoded, options) as run:
+    with encode_for_mining(baskets, options, lookups) as encoded, advising(encoded):
+        run = mined(encoded)
         warn_of_large_baskets(run)
         advice = threshold_advice(run)
         return Result(manifest_of(run) | {"advice": advice}, run.tables, baskets.as_frame, baskets.spark)

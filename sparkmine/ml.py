@@ -30,11 +30,12 @@ from sparkmine.kernels.codes import encode, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.listing import Itemsets
 from sparkmine.kernels.sets import Array, Sets
-from sparkmine.mining.algorithm import mined
+from sparkmine.mining.algorithm import encode_for_mining, mined
 from sparkmine.mining.refusals import too_many
 from sparkmine.mining.tables import GroupRules, Tables
 from sparkmine.naming import find_column
 from sparkmine.options import DEFAULT_MAX_RESULTS, Options
+from sparkmine.reading.lookups import Lookups
 from sparkmine.rules.generate import all_rules
 from sparkmine.spark.cluster import is_connect
 from sparkmine.spark.frames import to_frame, to_table
@@ -181,7 +182,8 @@ class FPGrowth(Estimator[FPGrowthModel], _Stage):
 
     def _fit(self, dataset: DataFrame) -> FPGrowthModel:
         options = self._options()
-        with mined(baskets_of(dataset, options.items_col), options) as run:
+        with encode_for_mining(baskets_of(dataset, options.items_col), options, Lookups()) as encoded:
+            run = mined(encoded)
             itemsets, baskets = decoded(run.tables["itemsets"]), int(run.encoded.data.sizes.sum())
         array_type = self._type_of_items(dataset)
         model = FPGrowthModel(dataset.sparkSession, itemsets, baskets, array_type)

@@ -1,5 +1,6 @@
 """What changed between two periods or two stores."""
 
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from sparkmine.errors import InputError, OptionError
 from sparkmine.kernels.codes import encode, factorize_rows, positions, vocabulary_of
 from sparkmine.kernels.index import SetIndex
 from sparkmine.kernels.sets import Array
-from sparkmine.mining.algorithm import Run, manifest_of, mined
+from sparkmine.mining.algorithm import Run, encode_for_mining, manifest_of, mined
 from sparkmine.mining.encoding import Encoded
 from sparkmine.mining.items import names_of
 from sparkmine.options import ITEM_LISTS, Options, checked_alpha
@@ -51,7 +52,10 @@ def comparison(
         # Both get the same names, so that a product that was renamed is excluded from both, or from neither.
         names = [own for each in (before, after) if (own := (each.read_by or each).names()) is not None]
         lookups = lookups._replace(item_names=Lookup(pa.concat_tables(names)) if names else None)
-    with mined(before, options, lookups) as earlier, mined(after, options, lookups) as later:
+    with ExitStack() as stack:
+        earlier, later = (
+            mined(stack.enter_context(encode_for_mining(each, options, lookups))) for each in (before, after)
+        )
         runs = {"before": earlier, "after": later}
         rules = _united(earlier, later)
         if len(rules.table):
@@ -96,9 +100,9 @@ def _check_sides(earlier: Encoded, later: Encoded) -> None:
                 f"there are no baskets {side}, and so nothing to compare: check the input and any filter"
             )
     for side, own, other in (("before", earlier, later), ("after", later, earlier)):
-        keys = own.data.tally.keys
-        if keys.column_names and len(alone := keys.filter(other.group_numbers(keys) < 0)):
-            key = ", ".join(f"{name}={value!r}" for name, value in alone[:1].to_pylist()[0].items())
+        tally = own.data.tally
+        if len(alone := np.flatnonzero(other.group_numbers(tally.keys) < 0)):
+            key = tally.key_of(alone[0])
             own.warn(
                 f"{counted(len(alone), 'group')}, such as {key}, had baskets only {side}:"
                 " their rules cannot be tested, and are listed as steady with a p_value of 1"

@@ -1,7 +1,6 @@
 """The whole algorithm, from baskets to the tables of a result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -34,23 +33,25 @@ class Run(NamedTuple):
         return self.search.encoded
 
 
-@contextmanager
-def mined(baskets: Baskets | Encoded, options: Options, lookups: Lookups = Lookups()) -> Iterator[Run]:  # noqa: B008
-    """A finished run. Its encoded baskets stay on the engine until the context ends, for further passes."""
-    check_options(options, lookups)
-    with (
-        nullcontext(baskets) if isinstance(baskets, Encoded) else encode(baskets, options, lookups) as encoded
-    ):
-        search = Search(encoded)
-        with search.refusals.on_overflow("intervals"):
-            for round_ in search.rounds():
-                plans = plan(round_)
-                local_results = mine(round_, plans)
-                candidates = merge(local_results)
-                round_.outcome = recount(round_, plans, candidates)
-        itemsets = list_itemsets(search)
-        rules = generate_rules(search, itemsets)
-        yield Run(search, tables_of(search, itemsets, rules))
+def encode_for_mining(
+    baskets: Baskets, options: Options, lookups: Lookups
+) -> AbstractContextManager[Encoded]:
+    """As `encode`, but options that cannot be mined with are refused before anything is read."""
+    _check(options, lookups)
+    return encode(baskets, options, lookups)
+
+
+def mined(encoded: Encoded) -> Run:
+    search = Search(encoded)
+    with search.refusals.on_overflow("intervals"):
+        for round_ in search.rounds():
+            plans = plan(round_)
+            local_results = mine(round_, plans)
+            candidates = merge(local_results)
+            round_.outcome = recount(round_, plans, candidates)
+    itemsets = list_itemsets(search)
+    rules = generate_rules(search, itemsets)
+    return Run(search, tables_of(search, itemsets, rules))
 
 
 def manifest_of(run: Run) -> dict[str, Any]:
@@ -84,7 +85,7 @@ def common_manifest(encoded: Encoded, tables: dict[str, pa.Table]) -> dict[str, 
     }
 
 
-def check_options(options: Options, lookups: Lookups) -> None:
+def _check(options: Options, lookups: Lookups) -> None:
     check_group_names(options.group_by)
     if lookups.taxonomy and options.rules == "basis":
         raise OptionError(

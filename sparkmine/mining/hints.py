@@ -86,10 +86,8 @@ def _advice_from_trial(encoded: Encoded, opening: str) -> list[str]:
     with unreported():
         data = replace(encoded.data, phases=Phases(encoded.data.engine))
     try:
-        with (
-            encoded.data.phases("advice"),
-            mined(replace(encoded, data=data, options=options, has_money=False), options) as trial,
-        ):
+        with encoded.data.phases("advice"):
+            trial = mined(replace(encoded, data=data, options=options, has_money=False))
             rules, count = trial.tables["rules"], max(_LEAST_COUNT, *trial.search.min_counts.values())
     except TooManyResults:
         return []

@@ -58,9 +58,8 @@ class Refusals:
         count = options.count_for(baskets)
         if size := outlying_size(self.tally, 1 if options.top_k else count):
             remedies.insert(0, f"leave out the few largest baskets with {setting(max_basket_size=size)}")
-        if group is not None and (names := self.tally.keys.column_names):
-            keys = ", ".join(f"{name}={self.tally.keys[name][group].as_py()!r}" for name in names)
-            what += f" at group {keys}"
+        if group is not None and self.tally.keys.column_names:
+            what += f" at group {self.tally.key_of(group)}"
             if not options.top_k and count < DEFAULT_GROUP_FLOOR:
                 what += f", where the threshold is only {count} of {baskets:,} baskets"
                 remedies.insert(0, f"give small groups a floor with {setting(min_count=DEFAULT_GROUP_FLOOR)}")

@@ -52,6 +52,10 @@ class Tally(NamedTuple):
     def size(self) -> int:
         return len(self.items) + len(self.groups) + self.account.size
 
+    def key_of(self, group: int) -> str:
+        """For a message, as in `store='north', week=3`."""
+        return ", ".join(f"{name}={self.keys[name][group].as_py()!r}" for name in self.keys.column_names)
+
     def where(self, keep: Array) -> "Tally":
         """With only the items of this mask."""
         return self._replace(items=self.items.filter(keep), item_counts=self.item_counts[keep])

@@ -9,11 +9,12 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparkmine.errors import InputError
+from sparkmine.kernels.columns import Column
+from sparkmine.passes.lines import run_bounds
 from sparkmine.reading.files import File, identity
 
 _LOW_BITS = 12
@@ -64,6 +65,6 @@ def by_place(
 
 def _cut_between_places(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
     for batch in filter(len, batches):
-        places = batch.columns[-1].to_numpy()
-        for start, stop in pairwise([0, *np.flatnonzero(np.diff(places)) + 1, len(batch)]):
-            yield int(places[start]), batch[start:stop]
+        places = batch.columns[-1]
+        for start, stop in pairwise(run_bounds([Column(places)])):
+            yield places[start].as_py(), batch[start:stop]

@@ -128,10 +128,9 @@ class SparkStore:
         frame = reduce(lambda a, b: a.union(b), frames)
         files = self.files_by_place([*whole, *as_lines])
         step = partial(_received, files, frozenset(whole), frozenset(in_one_task))
-        if in_one_task:  # Spark would let a second `coalesce` replace the first
-            return SparkMessages(frame, None, step)
         # Spark 3.5 puts all of a task's whole files in one batch, so many keep Spark's own small tasks.
-        if sum(file.size for file in whole) > 2 * self._whole_bytes * self._engine.cores:
+        are_many = sum(file.size for file in whole) > 2 * self._whole_bytes * self._engine.cores
+        if are_many or in_one_task:  # for those, Spark would let a second `coalesce` replace the first
             return SparkMessages(frame, None, step)
         return messages_of(frame, self._engine, step)
 

@@ -125,8 +125,8 @@ def test_bitmaps_of_several_words_and_tiles():
 def test_blocks_that_differ_from_those_first_counted_are_an_error(how, later):
     with encoded(["ab", "ac", "b"], min_count=1, **how) as first, encoded(later) as second:
         changed = replace(first, data=replace(first.data, blocks=second.data.blocks))
-        with pytest.raises(InputError, match="changed between two passes"), mined(changed, changed.options):
-            pass
+        with pytest.raises(InputError, match="changed between two passes"):
+            mined(changed)
 
 
 @given(st.integers(1, 10**11), st.floats(1e-9, 1), st.integers(1, 1000), st.none() | st.integers(1, 10**4))
